@@ -1,0 +1,1 @@
+"""Toolchain, builds, sampling and log densities: the only layer that talks to Stan."""

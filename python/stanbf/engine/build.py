@@ -1,0 +1,106 @@
+"""One compile of a program gives both CmdStan's sampler and a BridgeStan library."""
+
+import logging
+import shutil
+import subprocess
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from stanbf import progress
+from stanbf.engine.cache import cache_dir, cached
+from stanbf.engine.source import Source
+from stanbf.engine.toolchain import Toolchain, find_toolchain
+from stanbf.engine.workers import Worker
+from stanbf.errors import ToolchainError
+from stanbf.files import digest
+
+_NATIVE = Path(__file__).with_name("native")
+# Hidden symbols keep the models that one worker loads from sharing each other's globals.
+_SHARED = "-fPIC -fvisibility=hidden"
+
+
+@dataclass(frozen=True)
+class Build:
+    source: Source
+    folder: Path
+    toolchain: Toolchain
+
+    @property
+    def sampler(self) -> Path:
+        return self.folder / "model"
+
+    @property
+    def library(self) -> Path:
+        return self.folder / "model.so"
+
+
+def build(source: Source, text: str) -> Build:
+    """Compile `text`, unless the cache has it. It must keep the source's tokens on their lines."""
+    toolchain = find_toolchain()
+
+    def create(staging: Path) -> None:
+        runtime = build_runtime(toolchain)
+        with Worker(toolchain.environment()) as worker, progress.step(f"Compiling {source.name}", long=True):
+            worker.call(_compile, text, toolchain.cmdstan, runtime, worker.scratch)
+            for name in ("model", "model.so"):
+                shutil.move(worker.scratch / name, staging)
+
+    entry = cache_dir() / "builds" / digest(text, _runtime_key(toolchain))[:32]
+    return Build(source, cached(entry, create), toolchain)
+
+
+def build_runtime(toolchain: Toolchain) -> Path:
+    """What all programs share: Stan's headers, precompiled, and the compiled C interface."""
+
+    def create(staging: Path) -> None:
+        with Worker(toolchain.environment()) as worker, progress.step("Precompiling Stan, once", long=True):
+            shutil.copytree(_NATIVE, worker.scratch, dirs_exist_ok=True, copy_function=shutil.copyfile)
+            worker.call(_make, "stanbf-runtime", toolchain.cmdstan, worker.scratch, worker.scratch)
+            for name in ("precompiled.hpp", "precompiled.hpp.gch", "interface.o", "switches.hpp", "stanbf.mk"):
+                shutil.move(worker.scratch / name, staging)
+
+    return cached(cache_dir() / f"runtime-{_runtime_key(toolchain)[:16]}", create)
+
+
+@cache
+def _runtime_key(toolchain: Toolchain) -> str:
+    return digest(toolchain.key, _SHARED, *(path.read_bytes() for path in sorted(_NATIVE.iterdir())))
+
+
+def _compile(text: str, cmdstan: Path, runtime: Path, scratch: Path) -> None:
+    """Runs in a worker: CmdStanPy changes the working directory and reads the environment."""
+    import cmdstanpy
+
+    logging.disable()
+    # Make sees only scratch paths, whatever characters the cache's own path has.
+    shared = scratch / "runtime"
+    shared.symlink_to(runtime)
+    (scratch / "model.stan").write_text(text, encoding="utf-8")
+    try:
+        cmdstanpy.compile_stan_file(
+            scratch / "model.stan",
+            user_header=shared / "switches.hpp",
+            cpp_options={
+                "KEEP_OBJECT": "true",
+                "PRECOMPILED_HEADERS": "false",
+                "CXXFLAGS_PROGRAM": f"{_SHARED} -include {shared}/precompiled.hpp -include {shared}/switches.hpp",
+            },
+        )
+    except ValueError as error:
+        raise _failure(str(error)) from None
+    _make("stanbf-library", cmdstan, shared, scratch)
+
+
+def _make(target: str, cmdstan: Path, rules: Path, scratch: Path) -> None:
+    command = ["make", "-s", "-f", "makefile", "-f", f"{rules}/stanbf.mk", target]
+    variables = [f"OUT={scratch}", f"SHARED={_SHARED}", "PRECOMPILED_HEADERS=false"]
+    done = subprocess.run(command + variables, cwd=cmdstan, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        raise _failure(done.stderr)
+
+
+def _failure(console: str) -> ToolchainError:
+    lines = console.strip().splitlines()
+    shown = [line for line in lines if "error" in line.lower()][:8] or lines[-8:]
+    return ToolchainError("the C++ compiler failed:\n" + "\n".join(line[:300] for line in shown))

@@ -1,0 +1,120 @@
+"""A program's log density on the unconstrained space, with every constant kept."""
+
+import time
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stanbf.arrays import Array
+from stanbf.engine import loaded
+from stanbf.engine.build import Build
+from stanbf.engine.data import Data, explain_data_error
+from stanbf.engine.workers import Worker, borrowed, cores
+from stanbf.errors import InputError, ModelError, ToolchainError
+
+# More workers start once a density has used this many seconds, and share batches that take this long.
+_WORTH_A_WORKER = 0.4
+_WORTH_SHARING = 0.01
+
+
+class Density:
+    """Use in a `with` block. Points are rows. A point that Stan rejects has a log density of -inf.
+
+    `seed` drives randomness in transformed data, so it must be the sampler's.
+    """
+
+    def __init__(
+        self, library: Path, data: Data, seed: int, *, runtime: str, locate: Callable[[str], str] = str
+    ) -> None:
+        self._library, self._data, self._seed = library, data, seed
+        self._runtime, self._locate = runtime, locate
+        self._stack = ExitStack()
+        self._workers: list[Worker] = []
+        self._seconds, self._seconds_per_point = 0.0, 0.0
+        #: Stan's reasons for the rejections in the latest batch, citing lines of the compiled text.
+        self.rejections: list[str] = []
+
+    @classmethod
+    def of(cls, built: Build, data: Data, seed: int) -> "Density":
+        return cls(built.library, data, seed, runtime=built.toolchain.key, locate=built.source.locate)
+
+    def __enter__(self) -> "Density":
+        try:
+            self.names, self.free_names = self._add_workers(1)
+        except BaseException:
+            self._stack.close()
+            raise
+        self.dimension = len(self.free_names)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._stack:
+            for worker in self._workers:
+                if worker.alive and not worker.busy:
+                    worker.call(loaded.unload)
+
+    def __call__(self, points: Array, *, jacobian: bool = True, off: Collection[int] = ()) -> Array:
+        """`off` lists the terms to leave out, in a program built with switches."""
+        return self._evaluate(points, jacobian, False, off)[0]
+
+    def gradient(self, points: Array, *, jacobian: bool = True, off: Collection[int] = ()) -> Array:
+        return self._evaluate(points, jacobian, True, off)[1]
+
+    def constrain(self, points: Array) -> Array:
+        return np.concatenate(self._spread(loaded.transform, self._rows(points, self.dimension), 1, True))
+
+    def unconstrain(self, values: Array) -> Array:
+        """A row that breaks a constraint comes back as NaN."""
+        return np.concatenate(self._spread(loaded.transform, self._rows(values, len(self.names)), 1, False))
+
+    def why_rejected(self) -> str:
+        return self._locate(self.rejections[0]) if self.rejections else ""
+
+    def _evaluate(self, points: Array, jacobian: bool, gradient: bool, off: Collection[int]) -> tuple[Array, Array]:
+        rows = self._rows(points, self.dimension)
+        flags = bytes(term in off for term in range(max(off, default=-1) + 1))
+        share = self._seconds > _WORTH_A_WORKER and self._seconds_per_point * len(rows) > _WORTH_SHARING
+        if share and len(self._workers) < cores():
+            self._add_workers(cores() - 1)
+        ways = len(self._workers) if share else 1
+        start = time.perf_counter()
+        values, gradients, reasons = zip(
+            *self._spread(loaded.log_densities, rows, ways, jacobian, gradient, flags), strict=True
+        )
+        elapsed = time.perf_counter() - start
+        self._seconds += elapsed
+        self._seconds_per_point = elapsed * ways / max(len(rows), 1)
+        self.rejections = [reason for part in reasons for reason in part]
+        return np.concatenate(values), np.concatenate(gradients)
+
+    def _spread(self, function: Callable[..., Any], rows: Array, ways: int, *arguments: Any) -> list[Any]:
+        workers = self._workers[:ways]
+        for worker, part in zip(workers, np.array_split(rows, ways), strict=True):
+            worker.send(function, part, *arguments)
+        try:
+            return [worker.receive() for worker in workers]
+        except RuntimeError as error:
+            raise ModelError(f"the program failed: {self._locate(str(error))}") from None
+
+    def _add_workers(self, count: int) -> tuple[list[str], list[str]]:
+        added = [self._stack.enter_context(borrowed(self._runtime, self._library)) for _ in range(count)]
+        for worker in added:
+            worker.send(loaded.load, str(self._library), self._data.json, self._seed)
+        try:
+            names: list[tuple[list[str], list[str]]] = [worker.receive() for worker in added]
+        except RuntimeError as error:
+            raise InputError(explain_data_error(self._locate(str(error)), self._data)) from None
+        except OSError as error:
+            raise ToolchainError(f"cannot load the compiled model: {error}") from None
+        self._workers += added
+        return names[0]
+
+    @staticmethod
+    def _rows(array: Array, width: int) -> Array:
+        """The C side trusts the width, so it is checked here."""
+        if array.ndim != 2 or array.shape[1] != width:
+            raise ValueError(f"expected an array of shape (n, {width}), not {array.shape}")
+        return np.ascontiguousarray(array, dtype=np.float64)

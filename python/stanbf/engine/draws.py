@@ -1,0 +1,87 @@
+"""Posterior draws under CmdStan's column names, and their exchange with ArviZ."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import stanio
+
+from stanbf.arrays import Array
+from stanbf.errors import InputError
+
+_STATISTICS = {
+    "lp__": "lp",
+    "accept_stat__": "acceptance_rate",
+    "stepsize__": "step_size",
+    "treedepth__": "tree_depth",
+    "n_leapfrog__": "n_steps",
+    "divergent__": "diverging",
+    "energy__": "energy",
+}
+
+
+@dataclass(frozen=True)
+class Draws:
+    """`values` is (chain, draw, column), without warm-up. `seed` is the sampler's, where known."""
+
+    columns: tuple[str, ...]
+    values: Array
+    seed: int | None = None
+    csv_texts: tuple[str, ...] = ()
+
+    def column(self, name: str) -> Array:
+        return self.values[:, :, self.columns.index(name)]
+
+    def select(self, names: Sequence[str]) -> Array:
+        places = {name: place for place, name in enumerate(self.columns)}
+        if missing := [name for name in names if name not in places]:
+            raise InputError(
+                f"the draws have no column for `{missing[0]}`, so they are not from this program and data."
+            )
+        return self.values[:, :, [places[name] for name in names]]
+
+    def to_datatree(self) -> Any:
+        """An ArviZ DataTree. The parts of a tuple become scalars, under their column names."""
+        from arviz_base import from_dict
+
+        plain = [name for name in self.columns if not name.endswith("__") and ":" not in name]
+        posterior = {name: self.column(name) for name in self.columns if ":" in name}
+        if plain:
+            posterior |= stanio.stan_variables(stanio.parse_header(",".join(plain)), self.select(plain))
+        statistics = {new: self.column(old) for old, new in _STATISTICS.items() if old in self.columns}
+        if "diverging" in statistics:
+            statistics["diverging"] = statistics["diverging"].astype(bool)
+        return from_dict({"posterior": posterior, "sample_stats": statistics})
+
+
+def from_datatree(tree: Any) -> Draws:
+    if "posterior" not in tree:
+        raise InputError("the DataTree has no posterior group.")
+    columns: dict[str, Array] = {}
+    for name, variable in tree["posterior"].data_vars.items():
+        array = variable.transpose("chain", "draw", ...).to_numpy()
+        for index in np.ndindex(array.shape[2:]):
+            label = ".".join([str(name), *(str(i + 1) for i in index)])
+            values = array[(..., *index)]
+            if np.iscomplexobj(values):
+                columns |= {f"{label}.real": values.real, f"{label}.imag": values.imag}
+            elif np.issubdtype(values.dtype, np.number):
+                columns[label] = values
+    if not columns:
+        raise InputError("the DataTree's posterior group holds no numbers.")
+    statistics = tree["sample_stats"].data_vars if "sample_stats" in tree else {}
+    for old, new in _STATISTICS.items():
+        if new in statistics:
+            columns[old] = statistics[new].transpose("chain", "draw").to_numpy()
+    return Draws(tuple(columns), np.stack(list(columns.values()), axis=-1).astype(float))
+
+
+def variable_of(column: str) -> str:
+    return re.split("[.:]", column, maxsplit=1)[0]
+
+
+def display_name(column: str) -> str:
+    """`Sigma.1.2` as `Sigma[1,2]`."""
+    return re.sub(r"((?:\.\d+)+)", lambda found: f"[{found[1][1:].replace('.', ',')}]", column).replace(":", ".")

@@ -1,0 +1,91 @@
+"""The worker's side of a `Density`: one BridgeStan model, evaluated in batches."""
+
+import ctypes
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from stanbf.arrays import Array
+
+# The C interface hands back text only, so a library without the batch functions is judged by its messages.
+_BUG_SIGNS = ("out of range", "must match in size", "mismatch", "inconsistent")
+
+_model: Any = None
+
+
+def load(library: str, data: str, seed: int) -> tuple[list[str], list[str]]:
+    """Returns the names of the constrained and of the unconstrained parameters."""
+    import bridgestan
+
+    global _model
+    _model = bridgestan.StanModel(library, data, seed=seed, warn=False, capture_stan_prints=False)
+    names = _model.param_names(), _model.param_unc_names()
+    return [name for name in names[0] if name], [name for name in names[1] if name]
+
+
+def unload() -> None:
+    global _model
+    _model = None
+
+
+def log_densities(points: Array, jacobian: bool, gradient: bool, off: bytes) -> tuple[Array, Array, list[str]]:
+    """Values (n), gradients (n, dimension; empty unless asked for), and why points were rejected."""
+    values = np.empty(len(points))
+    gradients = np.empty(points.shape if gradient else (0, points.shape[1]))
+    if not _is_ours():
+        return values, gradients, _evaluate_singly(points, jacobian, values, gradients)
+    _model.stanlib.stanbf_switch_off(ctypes.c_size_t(len(off)), off)
+    reasons = ctypes.c_char_p()
+    arrays = _pointer(points), _pointer(values), _pointer(gradients) if gradient else None
+    _call("stanbf_log_densities", jacobian, len(points), *arrays, ctypes.byref(reasons))
+    return values, gradients, [reason for reason in _take(reasons).split("\x1e") if reason]
+
+
+def transform(rows: Array, constrain: bool) -> Array:
+    """A row that Stan rejects comes back as NaN."""
+    result = np.full((len(rows), _model.param_num() if constrain else _model.param_unc_num()), np.nan)
+    if _is_ours():
+        _call("stanbf_transform", constrain, len(rows), _pointer(rows), _pointer(result))
+        return result
+    for row, out in zip(rows, result, strict=True):
+        with suppress(RuntimeError):
+            out[:] = _model.param_constrain(row) if constrain else _model.param_unconstrain(row)
+    return result
+
+
+def _is_ours() -> bool:
+    return hasattr(_model.stanlib, "stanbf_log_densities")
+
+
+def _evaluate_singly(points: Array, jacobian: bool, values: Array, gradients: Array) -> list[str]:
+    reasons: list[str] = []
+    for i, point in enumerate(points):
+        try:
+            if len(gradients):
+                values[i], gradients[i] = _model.log_density_gradient(point, propto=False, jacobian=jacobian)
+            else:
+                values[i] = _model.log_density(point, propto=False, jacobian=jacobian)
+        except RuntimeError as error:
+            if any(sign in str(error) for sign in _BUG_SIGNS):
+                raise
+            values[i], gradients[i : i + 1] = -np.inf, np.nan
+            reasons = reasons or [str(error)]
+    return reasons
+
+
+def _call(name: str, flag: bool, count: int, *arguments: Any) -> None:
+    error = ctypes.c_char_p()
+    leading = ctypes.c_void_p(_model.model), ctypes.c_bool(flag), ctypes.c_size_t(count)
+    if getattr(_model.stanlib, name)(*leading, *arguments, ctypes.byref(error)):
+        raise RuntimeError(_take(error))
+
+
+def _pointer(array: Array) -> ctypes.c_void_p:
+    return ctypes.c_void_p(array.ctypes.data)
+
+
+def _take(message: ctypes.c_char_p) -> str:
+    text = (message.value or b"").decode(errors="replace")
+    _model.stanlib.bs_free_error_msg(message)
+    return text

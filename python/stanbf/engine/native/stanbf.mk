@@ -1,0 +1,16 @@
+# Read after CmdStan's own makefile, so that everything is built with CmdStan's compiler and flags.
+# OUT is a scratch folder whose path make can handle. SHARED holds the flags for a shared library.
+
+ifneq (,$(findstring clang,$(shell $(CXX) --version)))
+PRECOMPILE = -fpch-instantiate-templates -Xclang -fno-pch-timestamp
+endif
+
+.PHONY: stanbf-runtime stanbf-library
+
+# The prerequisites are CmdStan's own, built here so that parallel compiles do not race to build them.
+stanbf-runtime: $(CMDSTAN_MAIN_O) $(SUNDIALS_TARGETS) $(TBB_TARGETS)
+	$(COMPILE.cpp) $(SHARED) $(PRECOMPILE) -x c++-header $(STAN)src/stan/model/model_header.hpp -o $(OUT)/precompiled.hpp.gch
+	$(COMPILE.cpp) $(SHARED) -include $(OUT)/precompiled.hpp $(OUT)/interface.cpp -o $(OUT)/interface.o
+
+stanbf-library:
+	$(LINK.cpp) -shared $(OUT)/model.o $(OUT)/runtime/interface.o $(LDLIBS) $(SUNDIALS_TARGETS) $(TBB_TARGETS) -o $(OUT)/model.so

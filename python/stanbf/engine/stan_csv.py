@@ -1,0 +1,64 @@
+"""Reading CmdStan's CSV files, which cmdstanr and bare CmdStan write with no config file beside them."""
+
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from stanbf.arrays import Array
+from stanbf.engine.draws import Draws
+from stanbf.errors import InputError
+from stanbf.files import PathLike, read_bytes
+
+_METHODS = {"optimize": "optimiser", "variational": "variational", "pathfinder": "Pathfinder", "laplace": "Laplace"}
+
+
+def read_stan_csv(paths: Sequence[PathLike], *, keep: bool = False) -> Draws:
+    """One file is one chain. Saved warm-up is dropped."""
+    if not paths:
+        raise InputError("no files of draws were given.")
+    headers, chains, seeds = zip(*map(_read_chain, paths), strict=True)
+    for place, (path, header, chain) in enumerate(zip(paths, headers, chains, strict=True)):
+        if header != headers[0]:
+            raise InputError(f"{path} and {paths[0]} have different columns, so they are not from one fit.")
+        if len(chain) != len(chains[0]):
+            raise InputError(f"{path} has {len(chain)} draws, but {paths[0]} has {len(chains[0])}.")
+        for earlier in range(place):
+            if np.array_equal(chain, chains[earlier], equal_nan=True):
+                raise InputError(f"{path} holds the same draws as {paths[earlier]}. Give each chain once.")
+    texts = tuple(Path(path).read_text(errors="replace") for path in paths) if keep else ()
+    return Draws(headers[0], np.stack(chains), seeds[0], texts)
+
+
+def _read_chain(path: PathLike) -> tuple[tuple[str, ...], Array, int | None]:
+    lines = read_bytes(path).decode("utf-8-sig", errors="replace").splitlines()
+    comments = "\n".join(line for line in lines if line.startswith("#"))
+    config = dict(re.findall(r"^#\s*(\w+) ?= ?(\S+)", comments, re.MULTILINE)[::-1])
+    rows = [line for line in lines if line.strip() and not line.startswith("#")]
+    header = tuple(name.strip('" ') for name in rows.pop(0).split(",")) if rows else ()
+
+    method = config.get("method", "sample")
+    if method != "sample":
+        raise InputError(f"{path} holds {_METHODS.get(method, method)} output. Draws from `sample` are needed.")
+    if "lp__" not in header or not config.get("num_samples", "").isdigit():
+        raise InputError(f"{path} is not a CSV file as CmdStan's sampler writes it, with comments and `lp__`.")
+    if config.get("algorithm") == "fixed_param":
+        raise InputError(f"{path} holds fixed_param output, in which the parameters were not sampled.")
+
+    thin = int(config.get("thin", 1))
+    warmup = math.ceil(int(config["num_warmup"]) / thin) if config.get("save_warmup") in ("1", "true") else 0
+    expected = warmup + math.ceil(int(config["num_samples"]) / thin)
+    if len(rows) != expected or expected == warmup:
+        state = "truncated" if len(rows) < expected else "not one chain's draws"
+        raise InputError(f"{path} is {state}: it has {len(rows)} rows, and its header promises {expected}.")
+    if "Elapsed Time" not in comments:
+        raise InputError(f"{path} is truncated: it lacks the timing that CmdStan writes last.")
+    try:
+        values = np.loadtxt(rows[warmup:], delimiter=",", ndmin=2)
+    except ValueError as error:
+        raise InputError(f"{path} is damaged: {str(error).partition(';')[0]}") from None
+    if values.shape[1] != len(header):
+        raise InputError(f"{path} is damaged: its rows and its header differ in length.")
+    return header, values, int(config["seed"]) if config.get("seed", "").isdigit() else None

@@ -1,0 +1,139 @@
+"""From stored draws, which may be rounded, back to the unconstrained space."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from stanbf.arrays import Array, Generator
+from stanbf.engine.density import Density
+from stanbf.engine.draws import Draws, display_name, variable_of
+from stanbf.errors import InputError, ModelError
+
+# Draws whose lp__ may stray beyond rounding, as near a bound, before the whole fit is refused.
+_STRAY_SHARE = 0.02
+UNIT_VECTOR = (
+    "{} is a unit_vector. Its stored draws have lost the radius that Stan samples, so they cannot be "
+    "bridged. Declare a vector with a std_normal prior instead, and divide it by its norm."
+)
+
+
+@dataclass(frozen=True)
+class Unconstrained:
+    """`points` is (chain, draw, dimension). `on_bound` counts the draws that had to be moved off a bound."""
+
+    points: Array
+    on_bound: int
+    bound_names: tuple[str, ...]
+
+
+def unconstrain(draws: Draws, density: Density, rng: Generator) -> Unconstrained:
+    """Also checks, where the draws have `lp__`, that they belong to this program and data."""
+    stored = draws.select(density.names)
+    values = stored.reshape(-1, stored.shape[2])
+    if not np.isfinite(values).all():
+        name = density.names[int(np.argmin(np.isfinite(values).all(axis=0)))]
+        raise InputError(f"`{display_name(name)}` is not finite in some of the draws.")
+    precision = _precision(values)
+    sums = _fixed_sums(density, rng)
+    points, moved = _to_points(values, density, sums, precision)
+    if not np.isfinite(points).all():
+        raise InputError("the draws break the program's constraints, so they are not from this program and data.")
+    if "lp__" in draws.columns:
+        kept = np.flatnonzero(~moved.any(axis=1))
+        kept = kept[:: max(1, len(kept) // 1000)]
+        jitter = 1 + precision * rng.uniform(-1, 1, (3, len(kept), values.shape[1]))
+        nearby = np.stack([density(_to_points(values[kept] * j, density, sums, precision)[0]) for j in jitter])
+        _require_same_density(draws.column("lp__").ravel()[kept], density(points[kept]), nearby)
+    names = {variable_of(density.free_names[place]) for place in np.flatnonzero(moved.any(axis=0))}
+    return Unconstrained(points.reshape(*stored.shape[:2], -1), int(moved.any(axis=1).sum()), tuple(sorted(names)))
+
+
+def _precision(values: Array) -> float:
+    """The largest relative rounding error, judging by the digits that the values have."""
+    sample = values.ravel()[:: max(1, values.size // 200)].tolist()
+    if all(float(np.float32(value)) == value for value in sample):
+        return 1e-7
+    digits = next(d for d in range(4, 18) if all(float(f"{value:.{d}g}") == value for value in sample))
+    return max(5 * 10.0**-digits, 2e-16)
+
+
+@dataclass(frozen=True)
+class _FixedSum:
+    """Each row of `columns` lists values whose powers add up to `total`: a simplex, say."""
+
+    columns: Array
+    power: int
+    total: float
+
+    def restore(self, values: Array) -> None:
+        block = values[:, self.columns]
+        sums = (block**self.power).sum(axis=2, keepdims=True)
+        if self.total == 0:
+            values[:, self.columns] = block - sums / block.shape[2]
+        else:
+            values[:, self.columns] = block / sums ** (1 / self.power)
+
+
+def _fixed_sums(density: Density, rng: Generator) -> list[_FixedSum]:
+    """Find the equalities that rounding breaks, by seeing which sums the program holds fixed."""
+    probes = density.constrain(rng.normal(size=(3, density.dimension)))
+    free = Counter(map(variable_of, density.free_names))
+    stored = Counter(map(variable_of, density.names))
+    lines: dict[tuple[str, int], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for place, name in enumerate(density.names):
+        for axis, index in enumerate(re.finditer(r"\.\d+", name)):
+            line = name[: index.start()] + ".*" + name[index.end() :]
+            lines[re.sub(r"\.\d+", ".", name), axis][line].append(place)
+    found = []
+    for (pattern, _), members in lines.items():
+        columns = np.array(list(members.values()))
+        for power, total in ((1, 1.0), (1, 0.0), (2, 1.0)):
+            if np.allclose((probes[:, columns] ** power).sum(axis=2), total, rtol=0, atol=1e-9):
+                variable = variable_of(pattern)
+                if power == 2 and columns.shape[1] > 1 and free[variable] == stored[variable]:
+                    raise ModelError(UNIT_VECTOR.format(f"`{variable}`"))
+                found.append(_FixedSum(columns, power, total))
+                break
+    return found
+
+
+def _to_points(values: Array, density: Density, sums: list[_FixedSum], precision: float) -> tuple[Array, Array]:
+    """Returns the points, and which of their coordinates were first found on or beyond a bound.
+
+    Such a draw is moved towards the posterior mean, by about the rounding error that put it there.
+    """
+
+    def convert(rows: Array) -> Array:
+        rows = rows.copy()
+        with np.errstate(all="ignore"):
+            for fixed in sums:
+                fixed.restore(rows)
+        return density.unconstrain(rows)
+
+    points = convert(values)
+    moved = ~np.isfinite(points)
+    centre, pull = values.mean(axis=0), precision / 10
+    while (failed := ~np.isfinite(points).all(axis=1)).any() and pull < 1e4 * precision:
+        points[failed] = convert(values[failed] + pull * (centre - values[failed]))
+        pull *= 4
+    return points, moved
+
+
+def _require_same_density(recorded: Array, computed: Array, nearby: Array) -> None:
+    """lp__ and the full density differ by a constant. `nearby` shows what rounding can do to each value."""
+    usable = np.isfinite(recorded) & np.isfinite(computed) & np.isfinite(nearby).all(axis=0)
+    if not usable.any():
+        return
+    recorded, computed, nearby = recorded[usable], computed[usable], nearby[:, usable]
+    gaps = recorded - computed
+    shifts = np.abs(nearby - computed).max(axis=0)
+    rounding = _precision(recorded) * np.abs(recorded) + shifts + np.median(shifts)
+    allowed = 3 * rounding + 1e-11 * np.abs(computed) + 1e-7
+    if np.mean(np.abs(gaps - np.median(gaps)) > allowed) > _STRAY_SHARE:
+        raise InputError(
+            "the draws are not from this program and data: `lp__` minus the program's log density should be "
+            f"constant, but varies by {np.std(gaps):.2g}. Give the program and data that made the draws. "
+            "If transformed data are random, all chains must share one seed, given by --seed or the files."
+        )

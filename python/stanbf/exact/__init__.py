@@ -1,0 +1,18 @@
+"""Bayes factors and posteriors from closed forms and quadrature. Nothing here needs Stan."""
+
+from stanbf.exact.binomial import binomial_log_bf10, binomial_posterior, dice_log_bf10
+from stanbf.exact.correlation import correlation_log_bf10, correlation_posterior
+from stanbf.exact.distribution import Distribution
+from stanbf.exact.updating import Update, bayes_rule, update
+
+__all__ = [
+    "Distribution",
+    "Update",
+    "bayes_rule",
+    "binomial_log_bf10",
+    "binomial_posterior",
+    "correlation_log_bf10",
+    "correlation_posterior",
+    "dice_log_bf10",
+    "update",
+]

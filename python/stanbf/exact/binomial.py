@@ -1,0 +1,136 @@
+"""Beta-binomial and Dirichlet-multinomial Bayes factors.
+
+Differences of log-gamma functions lose nine digits at a billion trials, and the incomplete beta
+function underflows. So the beta integrals are taken by quadrature over the log odds, measured from the null.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from stanbf.arrays import Array
+from stanbf.errors import InputError
+from stanbf.exact.distribution import Distribution
+from stanbf.exact.hypotheses import Alternative, range_of
+from stanbf.exact.line import Axis
+from stanbf.exact.quadrature import TAIL_DEPTH, Integral, integrate, widening_edges
+from stanbf.settings import require_between, require_whole
+
+MAX_TRIALS = 10**12
+MAX_FACES = 1000
+SHAPES = (1e-6, 1e12)
+_CHANCE = Axis(0.0, 1.0)
+
+
+def binomial_log_bf10(
+    k: int, n: int, p0: float = 0.5, a: float = 1.0, b: float = 1.0, alternative: Alternative = "two-sided"
+) -> float:
+    """Log Bayes factor of p ~ Beta(a, b) against p = p0, after k successes in n trials.
+
+    A one-sided or interval prior is truncated and renormalised. The result is +inf if the data are
+    impossible under p0.
+    """
+    low, high = _validated_range(k, n, p0, a, b, alternative)
+    if (p0 == 0 and k > 0) or (p0 == 1 and k < n):
+        return math.inf
+    centre, offset = p0, 0.0
+    if p0 in (0, 1):
+        centre = min(max((k + 1) / (n + 2), low), high)
+        offset = k * math.log(centre) + (n - k) * math.log1p(-centre)
+    after, before = (_beta_integral(*shapes, centre, low, high) for shapes in ((a + k, b + (n - k)), (a, b)))
+    return offset + after.log_value - before.log_value
+
+
+def binomial_posterior(
+    k: int, n: int, p0: float = 0.5, a: float = 1.0, b: float = 1.0, alternative: Alternative = "two-sided"
+) -> Distribution:
+    """The posterior of the chance under the alternative. With no trials, it is the prior."""
+    low, high = _validated_range(k, n, p0, a, b, alternative)
+    first, second = a + k, b + (n - k)
+    centre = min(max(first / (first + second), low, 1e-15), high, 1 - 1e-15)
+    shift = math.log(centre) - math.log1p(-centre)
+    integral = _beta_integral(first, second, centre, low, high)
+    return Distribution(
+        lambda u: _log_kernel(u - shift, first, second, centre),
+        _CHANCE,
+        Integral(integral.log_value, integral.error, integral.edges + shift),
+        low,
+        high,
+    )
+
+
+def dice_log_bf10(
+    counts: Sequence[int], alpha: float | Sequence[float] = 1.0, chances: Sequence[float] | None = None
+) -> float:
+    """Log Bayes factor of Dirichlet(alpha) chances against the given ones (by default, equal).
+
+    Under a Dirichlet prior, each face's share of what the earlier faces leave has an independent
+    beta prior, so the Bayes factor is a product of binomial ones.
+    """
+    tallies, shapes, null = dice_arguments(counts, alpha, chances)
+    later_counts, later_shapes, later_null = (np.cumsum(x[::-1])[::-1] for x in (tallies, shapes, null))
+    return math.fsum(
+        binomial_log_bf10(
+            int(tallies[face]),
+            int(later_counts[face]),
+            float(null[face] / later_null[face]),
+            float(shapes[face]),
+            float(later_shapes[face + 1]),
+        )
+        for face in range(len(tallies) - 1)
+    )
+
+
+def dice_arguments(
+    counts: Sequence[int], alpha: float | Sequence[float], chances: Sequence[float] | None
+) -> tuple[Array, Array, Array]:
+    """Validate, and give one count, one Dirichlet shape and one null chance for each face."""
+    faces = require_whole("the number of faces", len(counts), 2, MAX_FACES)
+    tallies = np.array([require_whole("each count", count, 0, MAX_TRIALS) for count in counts])
+    shapes = np.atleast_1d(np.asarray(alpha, dtype=float))
+    if len(shapes) not in (1, faces):
+        raise InputError(f"--alpha needs one value, or one for each of the {faces} faces, not {len(shapes)}.")
+    for shape in shapes:
+        require_between("--alpha", shape, SHAPES[0], SHAPES[1] / MAX_FACES)
+    null = np.full(faces, 1 / faces) if chances is None else np.asarray(chances, dtype=float)
+    if len(null) != faces:
+        raise InputError(f"--chances needs one value for each of the {faces} faces, not {len(null)}.")
+    if not (null > 0).all():
+        raise InputError("each of --chances must be above 0. Leave out a face that cannot come up.")
+    if not abs(null.sum() - 1) < 1e-6:
+        raise InputError(f"--chances add up to {null.sum():g}, not 1. Fractions such as 1/3 are exact.")
+    return tallies, np.broadcast_to(shapes, faces), null / null.sum()
+
+
+def _validated_range(
+    k: int, n: int, p0: float, a: float, b: float, alternative: Alternative
+) -> tuple[float, float]:
+    require_whole("--successes", k, 0, require_whole("--trials", n, 0, MAX_TRIALS))
+    require_between("--p0", p0, 0, 1)
+    for shape in (a, b):
+        require_between("each shape of --prior", shape, *SHAPES)
+    return range_of(alternative, p0, 0.0, 1.0)
+
+
+def _beta_integral(first: float, second: float, centre: float, low: float, high: float) -> Integral:
+    """Integrate `_log_kernel` over the chances from `low` to `high`."""
+    start, origin, stop = (float(u) for u in _CHANCE.position(np.array([low, centre, high])))
+    start, stop = start - origin, stop - origin
+    mode = math.log(first / second) - origin
+    peak = min(max(mode, start), stop)
+    width = min(math.sqrt(1 / first + 1 / second), 1.0) if peak == mode else 1 / (1 + first + second)
+    start = max(start, peak - TAIL_DEPTH * (1 + 1 / first))
+    stop = min(stop, peak + TAIL_DEPTH * (1 + 1 / second))
+    edges = widening_edges(peak, width, start, stop)
+    return integrate(lambda d: _log_kernel(d, first, second, centre), edges)
+
+
+def _log_kernel(d: Array, first: float, second: float, centre: float) -> Array:
+    """log (p / c)^first ((1 - p) / (1 - c))^second, where p's log odds exceed those of c by d."""
+    near = np.abs(d) < 1
+    small = np.where(near, d, 0.0)
+    log_c, log_rest = math.log(centre), math.log1p(-centre)
+    up = np.where(near, np.log1p((1 - centre) * np.expm1(-small)), np.logaddexp(log_c, log_rest - d))
+    down = np.where(near, np.log1p(centre * np.expm1(small)), np.logaddexp(log_rest, log_c + d))
+    return np.asarray(-first * up - second * down)

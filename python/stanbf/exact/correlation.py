@@ -1,0 +1,139 @@
+"""The Bayes factor for a correlation under a stretched-beta prior.
+
+The closed forms cancel or overflow, so Hotelling's (1953) form of the density of r is integrated
+over Fisher's z = atanh(rho), in logs.
+"""
+
+import math
+
+import numpy as np
+from scipy.special import betaln, hyp2f1
+
+from stanbf.arrays import Array, ArrayFunction
+from stanbf.errors import InputError
+from stanbf.exact.distribution import Distribution
+from stanbf.exact.hypotheses import Alternative, range_of
+from stanbf.exact.line import Axis
+from stanbf.exact.quadrature import TAIL_DEPTH, Integral, integrate, widening_edges
+from stanbf.exact.standardized import standardized_log_marginal
+from stanbf.settings import require_between, require_choice, require_whole
+
+MAX_PAIRS = 10**9
+KAPPAS = (1e-6, 1e3)
+# A position on this axis is twice Fisher's z.
+_RHO = Axis(-1.0, 1.0)
+
+
+def correlation_log_bf10(
+    r: float, n: int, kappa: float = 1.0, alternative: Alternative = "two-sided", nuisance: str = "reference"
+) -> float:
+    """Log Bayes factor of (rho + 1) / 2 ~ Beta(1/kappa, 1/kappa) against rho = 0.
+
+    A one-sided or interval prior is truncated and renormalised. The result is +inf where it is
+    unbounded: at |r| = 1 with n >= 2 + 2/kappa, if the alternative reaches that end.
+    """
+    low, high = _validated_range(r, n, kappa, alternative, nuisance)
+    if _is_unbounded(r, n, kappa, low, high):
+        return math.inf
+    return _posterior(r, n, kappa, low, high, nuisance).integral.log_value - _log_prior_mass(kappa, low, high)
+
+
+def correlation_posterior(
+    r: float, n: int, kappa: float = 1.0, alternative: Alternative = "two-sided", nuisance: str = "reference"
+) -> Distribution:
+    """The posterior of rho under the alternative."""
+    low, high = _validated_range(r, n, kappa, alternative, nuisance)
+    if _is_unbounded(r, n, kappa, low, high):
+        raise InputError(f"with r = {r:g} and n = {n}, the posterior of rho is a point mass at {r:g}.")
+    return _posterior(r, n, kappa, low, high, nuisance)
+
+
+def correlation_prior(kappa: float = 1.0, alternative: Alternative = "two-sided") -> Distribution:
+    """The stretched beta, confined to the alternative."""
+    low, high = range_of(alternative, 0.0, -1.0, 1.0)
+    edges = _edges(0.0, 2 / kappa, (2 / kappa, 2 / kappa), low, high)
+    return _on_axis(lambda z: _log_prior(z, kappa), edges, low, high)
+
+
+def _validated_range(
+    r: float, n: int, kappa: float, alternative: Alternative, nuisance: str
+) -> tuple[float, float]:
+    require_between("--r", r, -1, 1)
+    require_whole("--n", n, 3, MAX_PAIRS)
+    require_between("--kappa", kappa, *KAPPAS)
+    require_choice("--nuisance", nuisance, "reference", "standardized")
+    return range_of(alternative, 0.0, -1.0, 1.0)
+
+
+def _is_unbounded(r: float, n: int, kappa: float, low: float, high: float) -> bool:
+    return abs(r) == 1 and r in (low, high) and n >= 2 + 2 / kappa
+
+
+def _posterior(r: float, n: int, kappa: float, low: float, high: float, nuisance: str) -> Distribution:
+    """Prior times likelihood ratio against rho = 0, whose integral is the Bayes factor."""
+    pull, weight = 0.5 + 2 / kappa, n - 1.5
+    total = pull + weight
+    mode = 2 * weight * r / (total + math.sqrt(max(total**2 - 4 * pull * weight * r * r, 0.0)))
+    left, right = (pull - weight if r == end else total for end in (-1, 1))
+    edges = _edges(mode, total, (left, right), low, high)
+    if nuisance == "reference":
+        return _on_axis(lambda z: _log_prior(z, kappa) + _log_likelihood_ratio(z, r, n), edges, low, high)
+    null = float(standardized_log_marginal(np.zeros(1), r, n)[0])
+    return _on_axis(
+        lambda z: _log_prior(z, kappa) + standardized_log_marginal(z, r, n) - null, edges, low, high
+    )
+
+
+def _edges(mode: float, curvature: float, decays: tuple[float, float], low: float, high: float) -> Array:
+    """Panels over z, around the rho nearest to `mode`, out to where tails with those decays are spent."""
+    nearest = min(max(mode, low), high)
+    width = min(1 / math.sqrt(curvature), 1.0) if nearest == mode else 1 / (1 + curvature)
+    start, peak, stop = (float(u) / 2 for u in _RHO.position(np.array([low, nearest, high])))
+    if math.isinf(start):
+        start = min(peak, 0.0) - 20 - TAIL_DEPTH / decays[0]
+    if math.isinf(stop):
+        stop = max(peak, 0.0) + 20 + TAIL_DEPTH / decays[1]
+    return widening_edges(peak, width, start, stop)
+
+
+def _on_axis(log_f: ArrayFunction, edges: Array, low: float, high: float) -> Distribution:
+    integral = integrate(log_f, edges)
+    doubled = Integral(integral.log_value, integral.error, 2 * integral.edges)
+    return Distribution(lambda u: log_f(u / 2) - math.log(2), _RHO, doubled, low, high)
+
+
+def _log_prior_mass(kappa: float, low: float, high: float) -> float:
+    if {low, high} <= {-1.0, 0.0, 1.0}:
+        return math.log((high - low) / 2)
+    return correlation_prior(kappa, (low, high)).integral.log_value
+
+
+def _log_prior(z: Array, kappa: float) -> Array:
+    return np.asarray(-2 / kappa * _log_tilted_cosh(z, 0.0) - betaln(0.5, 1 / kappa))
+
+
+def _log_likelihood_ratio(z: Array, r: float, n: int) -> Array:
+    """log p(r | rho) / p(r | 0)."""
+    series = _hotelling_series(np.append((1 + r * np.tanh(z)) / 2, 0.5), n)
+    powers = -0.5 * _log_tilted_cosh(z, 0.0) - (n - 1.5) * _log_tilted_cosh(z, r)
+    return np.asarray(powers + np.log(series[:-1] / series[-1]))
+
+
+def _log_tilted_cosh(z: Array, r: float) -> Array:
+    """log(cosh z - r sinh z), to full relative precision near z = 0, where n multiplies it."""
+    near = np.abs(z) < 0.5
+    small = np.where(near, z, 0.0)
+    with np.errstate(divide="ignore"):
+        far = np.logaddexp(np.log1p(-r) + z, np.log1p(r) - z) - math.log(2)
+    return np.where(near, np.log1p(2 * np.sinh(small / 2) ** 2 - r * np.sinh(small)), far)
+
+
+def _hotelling_series(x: Array, n: int) -> Array:
+    """2F1(1/2, 1/2; n - 1/2; x). SciPy overflows for large n, where the series itself is short."""
+    if n < 25:
+        return np.asarray(hyp2f1(0.5, 0.5, n - 0.5, x))
+    terms = [1.0]
+    while terms[-1] > 1e-16:
+        k = len(terms)
+        terms.append(terms[-1] * (k - 0.5) ** 2 / ((n - 1.5 + k) * k))
+    return np.asarray(np.polyval(terms[::-1], x))

@@ -1,0 +1,87 @@
+"""Bayes' rule over a few hypotheses, or over one parameter with any prior and any likelihood."""
+
+import math
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from stanbf.arrays import Array
+from stanbf.errors import InputError
+from stanbf.exact.distribution import Distribution
+from stanbf.exact.line import Axis, integrate_line
+
+_H = TypeVar("_H", bound=Hashable)
+_MAX_ERROR = 1e-5
+
+
+class Prior(Protocol):
+    """A frozen continuous SciPy distribution, or an earlier posterior."""
+
+    def logpdf(self, x: Any, /) -> Any: ...
+    def support(self) -> tuple[Any, Any]: ...
+
+
+@dataclass(frozen=True)
+class Update:
+    """The distribution before and after the data, and the log marginal likelihood."""
+
+    prior: Distribution
+    posterior: Distribution
+    log_ml: float
+
+
+def bayes_rule(prior: Mapping[_H, float], likelihood: Mapping[_H, float]) -> dict[_H, float]:
+    """Posterior probabilities of discrete hypotheses. The prior may be given as weights."""
+    if odd := prior.keys() ^ likelihood.keys():
+        raise InputError(f"{', '.join(sorted(map(str, odd)))} must be in both the prior and the likelihood.")
+    if not all(0 <= value < math.inf for value in (*prior.values(), *likelihood.values())):
+        raise InputError("prior weights and likelihoods must be finite and not negative.")
+    joint = {name: weight * likelihood[name] for name, weight in prior.items()}
+    total = math.fsum(joint.values())
+    if total == 0:
+        raise InputError("the data are impossible under every hypothesis that has prior weight.")
+    return {name: value / total for name, value in joint.items()}
+
+
+def update(prior: Prior, log_likelihood: Callable[[float], Any]) -> Update:
+    """Update one parameter by quadrature.
+
+    `log_likelihood` takes one value of the parameter. It returns the log likelihood of all the
+    data, or an array with one term for each observation.
+    """
+    if not hasattr(prior, "logpdf"):
+        raise InputError("the prior must be continuous, such as scipy.stats.beta(2, 10). See bayes_rule.")
+    lower, upper = (float(end) for end in prior.support())
+    if not lower < upper:
+        raise InputError("the prior has no support. Check its parameters.")
+    axis = Axis(lower, upper)
+
+    def log_prior(u: Array) -> Array:
+        with np.errstate(all="ignore"):
+            return np.asarray(prior.logpdf(axis.value(u)) + axis.log_slope(u))
+
+    def log_joint(u: Array) -> Array:
+        with np.errstate(all="ignore"):
+            logs = log_prior(u) + np.array([np.sum(log_likelihood(x)) for x in axis.value(u)])
+        if np.isnan(logs).any():
+            where = axis.value(u)[np.isnan(logs)]
+            raise InputError(
+                f"the log likelihood is NaN at {where[np.argmin(np.abs(where))]:g}, which the prior allows. "
+                "Use a prior whose support suits the parameter."
+            )
+        return np.asarray(logs)
+
+    before, after = _normalise(log_prior, axis, "prior"), _normalise(log_joint, axis, "posterior")
+    return Update(before, after, after.integral.log_value - before.integral.log_value)
+
+
+def _normalise(log_f: Callable[[Array], Array], axis: Axis, name: str) -> Distribution:
+    continued, integral = integrate_line(log_f, axis)
+    if not math.isfinite(integral.log_value):
+        cause = "its integral is infinite" if integral.log_value > 0 else "it is zero wherever it was tried"
+        raise InputError(f"the {name} cannot be normalised: {cause}.")
+    if integral.error > _MAX_ERROR:
+        raise InputError(f"the {name} is too rough to integrate to a relative error of {_MAX_ERROR:g}.")
+    return Distribution(continued, axis, integral, axis.lower, axis.upper)

@@ -1,0 +1,59 @@
+"""Progress on standard error: live on a terminal, and one line for each long step elsewhere."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_lock = threading.Lock()
+
+
+def is_live() -> bool:
+    return sys.stderr.isatty()
+
+
+def say(message: str) -> None:
+    sys.stderr.write(message + "\n")
+
+
+@cache
+def _display() -> "Progress":
+    from rich import progress
+    from rich.console import Console
+
+    return progress.Progress(
+        progress.SpinnerColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+
+
+@contextmanager
+def step(description: str, *, long: bool = False) -> Iterator[Callable[[float], None]]:
+    """Show a step while it runs. Yields a function that takes the fraction done."""
+    if not is_live():
+        if long:
+            say(f"{description} ...")
+        yield lambda _: None
+        return
+    with _lock:
+        display = _display()
+        task = display.add_task(description, total=None)
+        display.start()
+    try:
+        yield lambda fraction: display.update(task, total=1.0, completed=fraction)
+    finally:
+        with _lock:
+            display.remove_task(task)
+            if not display.tasks:
+                display.stop()
