@@ -1,0 +1,80 @@
+"""Bayes factors that can be trusted, from Stan programs that can be edited.
+
+Names are imported on first use, so that `stanbf --help` and the worker processes start quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from stanbf.errors import InputError, ModelError, StanbfError, ToolchainError
+from stanbf.version import __version__
+
+if TYPE_CHECKING:
+    from stanbf import exact, testing
+    from stanbf.analyses.binomial import binomial
+    from stanbf.analyses.correlation import correlation
+    from stanbf.analyses.dice import dice
+    from stanbf.estimators.bridge import bridge_sampling
+    from stanbf.marginal.compare import compare
+    from stanbf.marginal.evidence import evidence
+    from stanbf.marginal.export import export
+    from stanbf.marginal.storage import load
+    from stanbf.report.figures import plot
+    from stanbf.report.html import write_report
+    from stanbf.workflow.calibrate import calibrate
+    from stanbf.workflow.check import check
+    from stanbf.workflow.demo import demo
+    from stanbf.workflow.new import new
+    from stanbf.workflow.setup import setup
+
+_HOMES = {
+    "binomial": "analyses.binomial",
+    "bridge_sampling": "estimators.bridge",
+    "calibrate": "workflow.calibrate",
+    "check": "workflow.check",
+    "compare": "marginal.compare",
+    "correlation": "analyses.correlation",
+    "demo": "workflow.demo",
+    "dice": "analyses.dice",
+    "evidence": "marginal.evidence",
+    "export": "marginal.export",
+    "load": "marginal.storage",
+    "new": "workflow.new",
+    "plot": "report.figures",
+    "setup": "workflow.setup",
+    "write_report": "report.html",
+}
+__all__ = [
+    "InputError",
+    "ModelError",
+    "StanbfError",
+    "ToolchainError",
+    "__version__",
+    "binomial",
+    "bridge_sampling",
+    "calibrate",
+    "check",
+    "compare",
+    "correlation",
+    "demo",
+    "dice",
+    "evidence",
+    "exact",
+    "export",
+    "load",
+    "new",
+    "plot",
+    "setup",
+    "testing",
+    "write_report",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'stanbf' has no attribute {name!r}")
+    return getattr(import_module(f"stanbf.{_HOMES[name]}"), name) if name in _HOMES else import_module(f"stanbf.{name}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -7,10 +7,11 @@ from functools import cache
 from importlib import metadata
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field, TypeAdapter, ValidationError
 from pydantic.json_schema import SkipJsonSchema
 
-from stanbf.files import PathLike, write_file
+from stanbf.errors import InputError
+from stanbf.files import PathLike, read_text, write_file
 from stanbf.settings import Settings
 from stanbf.version import __version__
 
@@ -20,6 +21,8 @@ AGREEMENT_ERRORS = 5.0
 _T = TypeVar("_T")
 #: Marks a field that lives in memory only, such as draws.
 Unsaved: TypeAlias = SkipJsonSchema[Annotated[_T, Field(exclude=True)]]
+#: Marks a field that is left out of the JSON when it does not apply.
+Omitted: TypeAlias = Annotated[_T | None, Field(exclude_if=lambda value: value is None)]
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,21 @@ class Result:
 @cache
 def adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
+
+
+def read_result(path: PathLike, *kinds: type[Result]) -> Any:
+    """Load JSON as the first of `kinds` that it fits."""
+    text, reasons = read_text(path), []
+    for kind in kinds:
+        try:
+            return adapter(kind).validate_json(text)
+        except ValidationError as error:
+            reasons.append(error.errors())
+    first = min(reasons, key=len)[0]
+    if first["loc"] == ("schema_version",):
+        raise InputError(f"{path} was saved in format {first['input']}, which needs a later release of stanbf.")
+    place = ".".join(map(str, first["loc"]))
+    raise InputError(f"{path} is not a saved result of `evidence` or `compare` ({place}: {first['msg']}).")
 
 
 @cache

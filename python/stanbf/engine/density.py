@@ -63,6 +63,10 @@ class Density:
     def gradient(self, points: Array, *, jacobian: bool = True, off: Collection[int] = ()) -> Array:
         return self._evaluate(points, jacobian, True, off)[1]
 
+    def visits(self, point: Array, terms: int) -> Array:
+        """How often one evaluation reaches each of the program's switches."""
+        return np.asarray(self._spread(loaded.count_visits, self._rows(point[None], self.dimension), 1, terms)[0])
+
     def constrain(self, points: Array) -> Array:
         return np.concatenate(self._spread(loaded.transform, self._rows(points, self.dimension), 1, True))
 

@@ -24,12 +24,15 @@ _STATISTICS = {
 
 @dataclass(frozen=True)
 class Draws:
-    """`values` is (chain, draw, column), without warm-up. `seed` is the sampler's, where known."""
+    """`values` is (chain, draw, column), without warm-up. `seed` is the sampler's, where known.
+
+    `comments` holds the comment lines of each chain's CSV file: above the header, below it, and at the end.
+    """
 
     columns: tuple[str, ...]
     values: Array
     seed: int | None = None
-    csv_texts: tuple[str, ...] = ()
+    comments: tuple[tuple[str, str, str], ...] = ()
 
     def column(self, name: str) -> Array:
         return self.values[:, :, self.columns.index(name)]
@@ -54,6 +57,15 @@ class Draws:
         if "diverging" in statistics:
             statistics["diverging"] = statistics["diverging"].astype(bool)
         return from_dict({"posterior": posterior, "sample_stats": statistics})
+
+
+def from_cmdstanpy(fit: Any) -> list[str] | None:
+    """The CSV files of one of CmdStanPy's fits, or None for any other object."""
+    if not type(fit).__module__.startswith("cmdstanpy"):
+        return None
+    if not hasattr(fit, "divergences"):
+        raise InputError(f"a {type(fit).__name__} holds no posterior draws. Give the result of `sample`.")
+    return list(fit.csv_files)
 
 
 def from_datatree(tree: Any) -> Draws:

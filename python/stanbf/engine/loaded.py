@@ -42,6 +42,13 @@ def log_densities(points: Array, jacobian: bool, gradient: bool, off: bytes) -> 
     return values, gradients, [reason for reason in _take(reasons).split("\x1e") if reason]
 
 
+def count_visits(point: Array, terms: int) -> Array:
+    log_densities(point, True, False, bytes([1]) * terms)
+    visits = np.zeros(terms, dtype=np.int64)
+    _model.stanlib.stanbf_read_visits(_pointer(visits))
+    return visits
+
+
 def transform(rows: Array, constrain: bool) -> Array:
     """A row that Stan rejects comes back as NaN."""
     result = np.full((len(rows), _model.param_num() if constrain else _model.param_unc_num()), np.nan)

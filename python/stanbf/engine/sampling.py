@@ -21,8 +21,8 @@ from stanbf.errors import ModelError
 from stanbf.settings import Settings
 
 
-def sample(built: Build, data: Data, settings: Settings, *, dense: bool = False, keep: bool = False) -> Draws:
-    """`dense` adapts a full metric. With `keep`, the draws hold on to the text of their CSV files."""
+def sample(built: Build, data: Data, settings: Settings, *, dense: bool = False) -> Draws:
+    """`dense` adapts a full metric."""
     inits = read_data(settings.inits).values if isinstance(settings.inits, str) else settings.inits
     options = {
         "seed": settings.seed,
@@ -45,7 +45,7 @@ def sample(built: Build, data: Data, settings: Settings, *, dense: bool = False,
             files = worker.receive(report)
         except RuntimeError as error:
             raise ModelError(f"sampling {built.source.name} failed: {built.source.locate(str(error))}") from None
-        return read_stan_csv(files, keep=keep)
+        return read_stan_csv(files)
 
 
 def _run_chains(

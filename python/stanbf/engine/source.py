@@ -56,6 +56,13 @@ class Source:
     def hash(self) -> str:
         return digest(self.text)
 
+    def self_contained(self, name: str | None = None) -> str:
+        """The program as its author laid it out, with each include replaced by its file."""
+        text = self.files[name or self.name]
+        for token in reversed([token for token in _lexer().lex(text) if token.type == "INCLUDE"]):
+            text = text[: token.start_pos] + self.self_contained(_included(token)) + "\n" + text[token.end_pos :]
+        return text
+
     def place(self, token: int) -> str:
         file, line = self.origins[token]
         return f"{file}, line {line}"
@@ -95,7 +102,7 @@ def read_source(path: PathLike) -> Source:
     def expand(name: str) -> Iterator[tuple[Token, str]]:
         for token in _lexer().lex(files[name]):
             if token.type == "INCLUDE":
-                included = token.removeprefix("#include").strip().strip('"<>')
+                included = _included(token)
                 files[included] = _read(program.parent / included)
                 yield from expand(included)
             else:
@@ -111,6 +118,10 @@ def read_source(path: PathLike) -> Source:
         tokens=tuple(str(token) for token, _ in found),
         origins=tuple((name, token.line or 1) for token, name in found),
     )
+
+
+def _included(token: Token) -> str:
+    return token.removeprefix("#include").strip().strip('"<>')
 
 
 def _read(path: Path) -> str:

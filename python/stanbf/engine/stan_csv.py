@@ -1,9 +1,9 @@
-"""Reading CmdStan's CSV files, which cmdstanr and bare CmdStan write with no config file beside them."""
+"""CmdStan's CSV files, which cmdstanr and bare CmdStan write with no config file beside them."""
 
 import math
 import re
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 import numpy as np
 
@@ -15,11 +15,11 @@ from stanbf.files import PathLike, read_bytes
 _METHODS = {"optimize": "optimiser", "variational": "variational", "pathfinder": "Pathfinder", "laplace": "Laplace"}
 
 
-def read_stan_csv(paths: Sequence[PathLike], *, keep: bool = False) -> Draws:
+def read_stan_csv(paths: Sequence[PathLike]) -> Draws:
     """One file is one chain. Saved warm-up is dropped."""
     if not paths:
         raise InputError("no files of draws were given.")
-    headers, chains, seeds = zip(*map(_read_chain, paths), strict=True)
+    headers, chains, seeds, comments = zip(*map(_read_chain, paths), strict=True)
     for place, (path, header, chain) in enumerate(zip(paths, headers, chains, strict=True)):
         if header != headers[0]:
             raise InputError(f"{path} and {paths[0]} have different columns, so they are not from one fit.")
@@ -28,11 +28,18 @@ def read_stan_csv(paths: Sequence[PathLike], *, keep: bool = False) -> Draws:
         for earlier in range(place):
             if np.array_equal(chain, chains[earlier], equal_nan=True):
                 raise InputError(f"{path} holds the same draws as {paths[earlier]}. Give each chain once.")
-    texts = tuple(Path(path).read_text(errors="replace") for path in paths) if keep else ()
-    return Draws(headers[0], np.stack(chains), seeds[0], texts)
+    return Draws(headers[0], np.stack(chains), seeds[0], comments)
 
 
-def _read_chain(path: PathLike) -> tuple[tuple[str, ...], Array, int | None]:
+def as_stan_csv(draws: Draws) -> Iterator[str]:
+    """The text of each chain's file. Draws that did not come from such files give none."""
+    for chain, (above, below, end) in zip(draws.values, draws.comments, strict=False):
+        rows = (",".join(f"{value:.17g}" for value in row) for row in chain.tolist())
+        above = re.sub(r"save_warmup ?= ?(1|true)", "save_warmup = false", above)
+        yield "\n".join(filter(None, [above, ",".join(draws.columns), below, *rows, end])) + "\n"
+
+
+def _read_chain(path: PathLike) -> tuple[tuple[str, ...], Array, int | None, tuple[str, str, str]]:
     lines = read_bytes(path).decode("utf-8-sig", errors="replace").splitlines()
     comments = "\n".join(line for line in lines if line.startswith("#"))
     config = dict(re.findall(r"^#\s*(\w+) ?= ?(\S+)", comments, re.MULTILINE)[::-1])
@@ -61,4 +68,7 @@ def _read_chain(path: PathLike) -> tuple[tuple[str, ...], Array, int | None]:
         raise InputError(f"{path} is damaged: {str(error).partition(';')[0]}") from None
     if values.shape[1] != len(header):
         raise InputError(f"{path} is damaged: its rows and its header differ in length.")
-    return header, values, int(config["seed"]) if config.get("seed", "").isdigit() else None
+    above, end = ([*takewhile(lambda line: line.startswith("#"), side)] for side in (lines, reversed(lines)))
+    below = comments.splitlines()[len(above) : -len(end) or None]
+    seed = int(config["seed"]) if config.get("seed", "").isdigit() else None
+    return header, values, seed, ("\n".join(above), "\n".join(below), "\n".join(reversed(end)))

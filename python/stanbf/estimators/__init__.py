@@ -1,0 +1,1 @@
+"""Monte Carlo estimators of a normalising constant, over arrays and callables. They know nothing of Stan."""

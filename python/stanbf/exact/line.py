@@ -64,13 +64,13 @@ class Axis:
         return max(abs(self.lower), abs(self.upper))
 
 
-def integrate_line(log_f: ArrayFunction, axis: Axis) -> tuple[ArrayFunction, Integral]:
-    """Integrate a function of position on `axis`. The integral is +inf if a tail does not decay.
+def integrate_line(log_f: ArrayFunction, reach: tuple[float, float]) -> tuple[ArrayFunction, Integral]:
+    """Integrate a function of position on an axis. The integral is +inf if a tail does not decay.
 
-    Also returns the function with its tails continued beyond the reach of floating point, where
+    Also returns the function with its tails continued beyond the `reach` of floating point, where
     priors such as gamma(0.001, 0.001) keep half of their mass.
     """
-    low, high = axis.reach()
+    low, high = reach
     ends = log_f(np.array([low, low + 1, low + 2, high, high - 1, high - 2])).reshape(2, 3)
     alive = np.isfinite(ends).all(axis=1)
     steps = np.diff(np.where(alive[:, None], ends, np.arange(3.0)), axis=1)

@@ -78,7 +78,7 @@ def update(prior: Prior, log_likelihood: Callable[[float], Any]) -> Update:
 
 
 def _normalise(log_f: Callable[[Array], Array], axis: Axis, name: str) -> Distribution:
-    continued, integral = integrate_line(log_f, axis)
+    continued, integral = integrate_line(log_f, axis.reach())
     if not math.isfinite(integral.log_value):
         cause = "its integral is infinite" if integral.log_value > 0 else "it is zero wherever it was tried"
         raise InputError(f"the {name} cannot be normalised: {cause}.")

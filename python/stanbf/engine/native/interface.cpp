@@ -316,4 +316,11 @@ EXPORT int stanbf_transform(const bs_model* model, bool constrain, std::size_t c
   });
 }
 
-EXPORT void stanbf_switch_off(std::size_t count, const char* flags) { stanbf_off.assign(flags, flags + count); }
+EXPORT void stanbf_switch_off(std::size_t count, const char* flags) {
+  stanbf_off.assign(flags, flags + count);
+  stanbf_visits.assign(count, 0);
+}
+
+EXPORT void stanbf_read_visits(std::int64_t* visits) {
+  std::copy(stanbf_visits.begin(), stanbf_visits.end(), visits);
+}

@@ -3,13 +3,18 @@
 #ifndef STANBF_SWITCHES_HPP
 #define STANBF_SWITCHES_HPP
 
+#include <cstdint>
 #include <ostream>
 #include <vector>
 
 inline std::vector<char> stanbf_off;
+// How often the program has reached each term since the switches were last set.
+inline std::vector<std::int64_t> stanbf_visits;
 
 inline int stanbf_on(int term, std::ostream*) {
-  return static_cast<std::size_t>(term) >= stanbf_off.size() || !stanbf_off[term];
+  if (static_cast<std::size_t>(term) >= stanbf_off.size()) return true;
+  ++stanbf_visits[term];
+  return !stanbf_off[term];
 }
 
 #endif

@@ -1,0 +1,5 @@
+"""`python -m stanbf`."""
+
+from stanbf.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,219 @@
+"""Bridge sampling with cross-fitted proposals and quasi-Monte Carlo points."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit
+
+from stanbf.arrays import Array, ArrayFunction, Generator
+from stanbf.errors import InputError
+from stanbf.estimators.convergence import assess, tail_shape
+from stanbf.estimators.flow.proposal import fit_proposal
+from stanbf.estimators.fold import Fold, Solution
+from stanbf.estimators.modes import missed_mass
+from stanbf.estimators.numerics import reproducible
+from stanbf.estimators.target import Target
+from stanbf.result import Problem, Result, agree
+from stanbf.settings import Settings, require_positive
+
+MAX_DIMENSION = 5000
+MIN_OVERLAP = 0.05
+MAX_TAIL_SHAPE = 0.7
+#: A requested precision may double the number of proposal points this many times.
+MAX_DOUBLINGS = 6
+_FEWEST_DRAWS_IN_A_CHAIN = 20
+_REPLICATES = 16
+# Proposal points for each posterior draw, up to each dimension: what a second affords for 4,000 draws.
+_POINTS_PER_DRAW = {12: 32, 32: 16, MAX_DIMENSION: 8}
+_MOST_POINTS = 2**25
+# All the error that is left when the posterior is exactly normal.
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagnostics:
+    """See the glossary for each number."""
+
+    dimension: int
+    draws: int
+    proposals: int
+    rejected: int
+    rhat: float | None
+    ess: float
+    overlap: float
+    pareto_k: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class BridgeEstimate(Result):
+    log_integral: float
+    mcse: float
+    diagnostics: Diagnostics
+
+
+def bridge_sampling(
+    draws: ArrayLike,
+    log_density: ArrayFunction,
+    *,
+    gradient: ArrayFunction | None = None,
+    seed: int | None = None,
+    mcse: float | None = None,
+    names: Sequence[str] | None = None,
+) -> BridgeEstimate:
+    """Estimate the log integral of exp(log_density) from Markov chains that sample it.
+
+    `draws` is (chain, draw, dimension), on an unconstrained space. `log_density` maps (n, dimension)
+    to n values, and `gradient` maps it to (n, dimension); with it, the proposal fits better.
+    `mcse` asks for more proposal points while they would bring the error down to that.
+    `names` label the coordinates in messages.
+    """
+    seed = Settings.of({"seed": seed}).seed
+    if mcse is not None:
+        require_positive("mcse", mcse)
+    points, target = np.asarray(draws, dtype=float), Target(log_density, gradient)
+    _require_draws(points)
+    labels = names or [f"coordinate {i}" for i in range(points.shape[2])]
+    with reproducible():
+        # A stream of its own, in case the caller made the draws from the same seed.
+        rng = np.random.default_rng([seed, 0xB21D6E])
+        log_p = _at_draws(target, points)
+        convergence, problems = assess(points, log_p, labels)
+        folds = list(_cross_fit(target, points, log_p, labels, rng))
+        more = _REPLICATES
+        for _ in range(MAX_DOUBLINGS + 1):
+            for fold in folds:
+                fold.extend(target, more)
+            halves = [fold.solve() for fold in folds]
+            whole, more = _average(halves), len(folds[0].at_proposals)
+            pays = whole.proposal_error > whole.posterior_error and len(whole.proposal_terms) < _MOST_POINTS
+            if mcse is None or whole.error <= mcse or not pays:
+                break
+        diagnostics = Diagnostics(
+            dimension=points.shape[2],
+            draws=log_p.size,
+            proposals=sum(fold.at_proposals.size for fold in folds),
+            rejected=sum(int(np.isneginf(fold.at_proposals).sum()) for fold in folds),
+            rhat=convergence.rhat if math.isfinite(convergence.rhat) else None,
+            ess=convergence.ess,
+            overlap=float(np.mean([2 * expit(whole.log_z - fold.at_draws).mean() for fold in folds]).clip(0, 1)),
+            pareto_k=tail_shape(whole.proposal_terms),
+        )
+        problems += _bridge_problems(folds, halves, diagnostics)
+        if not problems:
+            problems += _missed_modes(target, points, folds[0], whole, rng)
+    return BridgeEstimate(
+        log_integral=whole.log_z, mcse=whole.error, diagnostics=diagnostics, problems=tuple(problems), seed=seed
+    )
+
+
+def _require_draws(points: Array) -> None:
+    if points.ndim != 3 or not points.size:
+        raise InputError(f"draws must have shape (chain, draw, dimension), not {points.shape}.")
+    if not np.isfinite(points).all():
+        raise InputError("the draws hold values that are not finite.")
+    require_size(*points.shape)
+
+
+def require_size(chains: int, length: int, dimension: int) -> None:
+    # Either half of the draws must be enough for a covariance matrix.
+    fewest = max(_FEWEST_DRAWS_IN_A_CHAIN, 2 * math.ceil((dimension + 10) / chains))
+    if dimension > MAX_DIMENSION:
+        raise InputError(f"the model has {dimension:,} dimensions, above the limit of {MAX_DIMENSION:,}.")
+    if length < fewest:
+        raise InputError(
+            f"too few draws: {dimension} dimensions need at least {fewest} in each of "
+            f"{chains} chains, not {length}. Raise --samples."
+        )
+
+
+def _at_draws(target: Target, points: Array) -> Array:
+    log_p = np.stack([target(chain) for chain in points])
+    if len(bad := np.argwhere(~np.isfinite(log_p))):
+        raise InputError(
+            f"the log density is not finite at {len(bad)} of the posterior draws, first at draw {bad[0][1] + 1} "
+            f"of chain {bad[0][0] + 1}. The draws must come from this density."
+        )
+    return log_p
+
+
+def _cross_fit(target: Target, points: Array, log_p: Array, names: Sequence[str], rng: Generator) -> Iterator[Fold]:
+    chains, length, dimension = points.shape
+    each = next(count for largest, count in _POINTS_PER_DRAW.items() if dimension <= largest)
+    size = 2 ** round(math.log2(min(each * max(chains * length, 4000), _MOST_POINTS) / (2 * _REPLICATES)))
+    early, late = slice(length // 2), slice(length // 2, None)
+    for fitted, held in ((early, late), (late, early)):
+        training = points[:, fitted].reshape(-1, dimension)
+        if len(fixed := np.flatnonzero(np.ptp(training, axis=0) == 0)):
+            raise InputError(
+                f"every chain is stuck: `{names[fixed[0]]}` does not move. Reparameterise, or leave out constants."
+            )
+        proposal = fit_proposal(training, log_p[:, fitted].ravel(), target.scores(training))
+        yield Fold(proposal, points[:, held], log_p[:, held], size, rng)
+
+
+def _average(halves: Sequence[Solution]) -> Solution:
+    """Each half of the draws shapes the other's proposal, so their errors are correlated.
+
+    The correlation lies between 0 and 1. Taking it as 1/2 is never more than 16% too hopeful.
+    """
+    first, second = halves
+    a, b = first.posterior_error, second.posterior_error
+    return Solution(
+        (first.log_z + second.log_z) / 2,
+        math.sqrt(a * a + a * b + b * b) / 2,
+        math.hypot(first.proposal_error / 2, second.proposal_error / 2, _ROUNDING * (1 + abs(first.log_z))),
+        np.concatenate([first.proposal_terms, second.proposal_terms]),
+    )
+
+
+def _bridge_problems(folds: Sequence[Fold], halves: Sequence[Solution], found: Diagnostics) -> Iterator[Problem]:
+    whole, balanced = _average(halves), _average([fold.solve(balanced=True) for fold in folds])
+    gap = halves[0].log_z - halves[1].log_z
+    if (share := sum(fold.infinite for fold in folds) / found.proposals) > whole.error:
+        yield Problem(
+            "infinite_density",
+            f"the density is infinite at {share:.2%} of the proposal points, as when a value rounds to its "
+            "bound. Their mass is missing. Reparameterise, on the log or logit scale for example.",
+        )
+    if found.overlap < MIN_OVERLAP:
+        yield Problem(
+            "poor_overlap",
+            f"the proposal covers the posterior poorly (overlap {found.overlap:.2g}, below {MIN_OVERLAP}). "
+            "Raise --samples, or reparameterise so that the posterior is closer to normal.",
+        )
+    # Terms are bounded, so a tail matters only when a few of them carry the sum.
+    elif found.pareto_k > MAX_TAIL_SHAPE and np.mean(whole.proposal_terms**2) > 4:
+        yield Problem(
+            "heavy_tail",
+            f"a few proposal points dominate the estimate (Pareto k {found.pareto_k:.2f}, above "
+            f"{MAX_TAIL_SHAPE}), so its error may be understated. Raise --samples, or reparameterise.",
+        )
+    elif not agree(gap, math.hypot(halves[0].error, halves[1].error), size=whole.log_z):
+        yield Problem(
+            "halves_disagree",
+            f"the early and late draws give estimates {abs(gap):.2g} apart, more than their errors allow. "
+            "Raise --warmup and --samples.",
+        )
+    elif not agree(balanced.log_z - whole.log_z, math.hypot(balanced.error, whole.error), size=whole.log_z):
+        yield Problem(
+            "biased_draws",
+            "the draws do not follow the density: the estimate moves by "
+            f"{abs(balanced.log_z - whole.log_z):.2g} when they get more weight. "
+            "Raise --adapt-delta, reparameterise, or check that draws and density share one scale.",
+        )
+
+
+def _missed_modes(target: Target, points: Array, fold: Fold, whole: Solution, rng: Generator) -> Iterator[Problem]:
+    # Where density / proposal is above this, neither a draw nor a proposal point has been.
+    ceiling = max(float(fold.at_draws.max()), whole.log_z + math.log(1000))
+    draws = points.reshape(-1, points.shape[2])
+    mass = missed_mass(target, draws, lambda x: fold.proposal.log_density(x) + ceiling, whole.log_z, rng)
+    if mass > 2 * whole.error:
+        yield Problem(
+            "missed_mode",
+            f"the chains missed a region with about {mass:.2g} times the mass that they found. Remove the "
+            "symmetry behind it (with an ordered vector, say), or reparameterise.",
+        )

@@ -1,0 +1,33 @@
+"""The numerical conditions under which every estimator runs."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that it is limited too)
+from threadpoolctl import ThreadpoolController
+
+_lock = threading.Lock()
+_limits: list[Any] = []
+
+
+@contextmanager
+def reproducible() -> Iterator[None]:
+    """One BLAS thread, so that a seed gives one answer on any number of cores. Overflow is expected."""
+    with _lock:
+        _limits.append(_controller().limit(limits=1, user_api="blas"))
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    finally:
+        # Threads finish in any order. The last one out pops the limit that the first one in made.
+        with _lock:
+            _limits.pop().restore_original_limits()
+
+
+@cache
+def _controller() -> Any:
+    return ThreadpoolController()

@@ -1,0 +1,116 @@
+"""The posterior's half of the Savage-Dickey ratio: P(range | data) over the density at the null.
+
+Times the prior's density at the null, over its mass in the range, that is the Bayes factor of the range
+against the null. Draws are (chain, draw, dimension), from the model whose parameter is unrestricted.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from stanbf.arrays import Array
+from stanbf.estimators.convergence import effective_size
+from stanbf.estimators.numerics import reproducible
+from stanbf.estimators.optimize import climb
+from stanbf.estimators.target import Target
+from stanbf.exact.quadrature import log_sum_exp, widening_edges
+from stanbf.result import Problem
+
+#: A kernel density needs this many draws near the null, and as many in the range.
+FEWEST_NEARBY = 100
+_AVERAGED_DRAWS = 400
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(10)
+_QUADRATURE_ERROR = 1e-5
+
+
+@dataclass(frozen=True)
+class Ratio:
+    log_value: float
+    mcse: float
+    problems: tuple[Problem, ...] = ()
+
+
+def kernel_ratio(draws: Array, null: Array, inside: Array) -> Ratio:
+    """By a Gaussian kernel density. `inside`, (chain, draw), marks the draws in the range."""
+    count, dimension = inside.size, len(null)
+    root = np.linalg.cholesky(np.atleast_2d(np.cov(draws.reshape(count, -1).T)))
+    squares = np.sum(((draws - null) @ np.linalg.inv(root).T) ** 2, axis=2)
+
+    def ratio(width: float) -> Ratio:
+        constant = dimension / 2 * math.log(2 * math.pi * width**2) + np.log(np.diag(root)).sum()
+        return _ratio_of_means(np.where(inside, 0.0, -np.inf), -0.5 * squares / width**2 - constant)
+
+    width = count ** (-1 / (dimension + 4))
+    with reproducible():
+        found, smoother = ratio(width), ratio(2 * width)
+    # The smoothing bias grows with the square of the width, so doubling the width shows it.
+    mcse = math.hypot(found.mcse, (smoother.log_value - found.log_value) / 3)
+    nearby = min(int(np.sum(squares < dimension * width**2)), int(inside.sum()))
+    if nearby >= FEWEST_NEARBY:
+        return Ratio(found.log_value, mcse)
+    message = f"a kernel density needs {FEWEST_NEARBY} draws near the null and in the range, and has {nearby}."
+    return Ratio(found.log_value, mcse, (Problem("few_draws_near_null", message),))
+
+
+def conditional_ratio(target: Target, draws: Array, null: float, low: float, high: float) -> Ratio:
+    """By averaging the last coordinate's conditional density over the draws (Gelfand and Smith, 1990).
+
+    What is held fixed is the other coordinates' standardised distance from their conditional mode. That
+    barely depends on the last coordinate, so the average is stable however far out the null lies.
+    """
+    chains, _, dimension = draws.shape
+    kept = draws[:, :: max(1, draws[:, :, 0].size // _AVERAGED_DRAWS)].reshape(-1, dimension)
+    nodes, log_weights = _grid(kept[:, -1], [u for u in (null, low, high) if math.isfinite(u)])
+    grid = np.append(nodes, null)
+    with reproducible():
+        modes, roots = _conditional_laplace(target, kept, np.concatenate([grid, kept[:, -1]]))
+        offsets = np.linalg.solve(roots[len(grid) :], (kept[:, :-1] - modes[len(grid) :])[:, :, None])[:, :, 0]
+        logs = np.empty((len(kept), len(grid)))
+        for block in np.array_split(np.arange(len(grid)), 16):
+            others = modes[block] + np.einsum("gij,nj->ngi", roots[block], offsets)
+            points = np.dstack([others, np.broadcast_to(grid[block], others.shape[:2])])
+            values = target(points.reshape(-1, dimension)).reshape(len(kept), -1)
+            logs[:, block] = values + np.linalg.slogdet(roots[block])[1]
+        masses = logs[:, :-1] + log_weights
+        totals = log_sum_exp(masses, axis=1)
+        inside = log_sum_exp(masses[:, (nodes > low) & (nodes < high)], axis=1) - totals
+        found = _ratio_of_means(inside.reshape(chains, -1), (logs[:, -1] - totals).reshape(chains, -1))
+    return Ratio(found.log_value, math.hypot(found.mcse, _QUADRATURE_ERROR))
+
+
+def _grid(values: Array, marks: list[float]) -> tuple[Array, Array]:
+    """Gauss-Legendre nodes and log weights, finest near the bulk of `values` and near each mark."""
+    centre, spread = float(np.median(values)), float(values.std())
+    start, stop = min(centre, *marks) - 32 * spread, max(centre, *marks) + 32 * spread
+    edges = [widening_edges(centre, spread / 2, start, stop)]
+    for mark in marks:
+        width = spread / (1 + abs(mark - centre) / spread)
+        edges.append(widening_edges(mark, width, mark - 32 * width, mark + 32 * width))
+    joined = np.unique(np.concatenate(edges))
+    half = np.diff(joined)[:, None] / 2
+    return (joined[:-1, None] + half * (_NODES + 1)).ravel(), np.log(half * _WEIGHTS).ravel()
+
+
+def _conditional_laplace(target: Target, draws: Array, last: Array) -> tuple[Array, Array]:
+    """The others' mode, and a root of their covariance, at each value of the last coordinate."""
+    others = draws.shape[1] - 1
+    if not others:
+        return np.empty((len(last), 0)), np.empty((len(last), 0, 0))
+    scales, free = draws.std(axis=0), np.arange(others + 1) < others
+    held = Target(target, lambda points: target.slopes(points, scales) * free)
+    modes, _ = climb(held, np.where(free, draws.mean(axis=0), last[:, None]), scales, 200)
+    steps = np.diag(0.01 * scales)[:others]
+    ahead, behind = (held.slopes((modes[:, None] + s).reshape(-1, others + 1), scales) for s in (steps, -steps))
+    precision = ((behind - ahead) * scales / 0.02).reshape(len(last), others, -1)[:, :, :others]
+    precision = np.nan_to_num(precision, posinf=0, neginf=0)
+    values, vectors = np.linalg.eigh(precision / 2 + precision.transpose(0, 2, 1) / 2)
+    symmetric = vectors / np.sqrt(np.clip(values, 1e-6, 1e12))[:, None] @ vectors.transpose(0, 2, 1)
+    return modes[:, :others], scales[:others, None] * symmetric
+
+
+def _ratio_of_means(upper: Array, lower: Array) -> Ratio:
+    """From the logs of the terms, (chain, draw)."""
+    top, bottom = (float(log_sum_exp(logs)) - math.log(logs.size) for logs in (upper, lower))
+    influence = np.exp(upper - top) - np.exp(lower - bottom)
+    return Ratio(top - bottom, float(influence.std()) / math.sqrt(effective_size(influence)))

@@ -1,0 +1,67 @@
+"""A compiled program together with its data: ready to sample, and to evaluate."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from stanbf.engine.build import Build
+from stanbf.engine.data import Data, DataLike, read_data
+from stanbf.engine.density import Density
+from stanbf.engine.unconstrain import UNIT_VECTOR
+from stanbf.errors import ModelError
+from stanbf.files import digest, read_bytes
+from stanbf.priors.program import Program
+from stanbf.priors.syntax import kinds_in
+
+
+@dataclass(frozen=True)
+class Model:
+    """`seed` drives any randomness in transformed data."""
+
+    program: Program
+    built: Build
+    data: Data
+    seed: int
+
+    @classmethod
+    def of(cls, program: Program, data: DataLike | Data, seed: int) -> "Model":
+        source = program.source
+        values = data if isinstance(data, Data) else read_data(data, source.inputs)
+        for name, declared in program.declared("parameters").items():
+            if "unit_vector" in kinds_in(declared):
+                raise ModelError(UNIT_VECTOR.format(f"`{name}` ({program.place(declared)})"))
+        return cls(program, program.build(), values, seed)
+
+    @property
+    def name(self) -> str:
+        return self.program.source.path
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        return {"program": self.program.source.hash, "data": self.data.hash}
+
+    def density(self) -> Density:
+        return Density.of(self.built, self.data, self.seed)
+
+
+@dataclass(frozen=True)
+class ForeignModel:
+    """A `bridgestan.StanModel` that the user built. Its library is loaded again in a worker process."""
+
+    name: str
+    library: Path
+    data: Data
+    seed: int
+
+    @classmethod
+    def of(cls, model: Any) -> "ForeignModel":
+        return cls(model.name(), Path(model.lib_path), read_data(json.loads(model.data or "{}")), model.seed)
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        return {"program": digest(read_bytes(self.library)), "data": self.data.hash}
+
+    def density(self) -> Density:
+        # A worker cannot load a rebuilt library from a path that it has loaded before.
+        return Density(self.library, self.data, self.seed, runtime=self.hashes["program"])

@@ -1,0 +1,120 @@
+"""Where each parameter lies in the unconstrained vector, and how Stan maps it to its own values."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from stanbf.arrays import Array
+from stanbf.engine.density import Density
+from stanbf.engine.draws import variable_of
+from stanbf.exact.line import Axis
+from stanbf.priors.program import Program
+from stanbf.priors.syntax import Node, kinds_in, names_in
+
+_ELEMENTWISE = {"real", "vector", "row_vector", "matrix", "complex", "complex_vector", "complex_row_vector", "complex_matrix"}
+SIMPLEXES = ("simplex", "row_stochastic_matrix", "column_stochastic_matrix")
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter:
+    """`free` and `stored` index its unconstrained and its constrained values.
+
+    `kind` is "elementwise" if each value has its own bounds, or its own offset and multiplier. Then the two
+    index arrays correspond. Otherwise it is the declared type, or "tuple".
+    """
+
+    name: str
+    declared: Node
+    kind: str
+    free: Array
+    stored: Array
+    #: The parameters that its bounds, offset or multiplier mention.
+    shaped_by: frozenset[str]
+
+    def log_jacobian_at_zero(self) -> float:
+        """For a kind other than elementwise and tuple."""
+        if self.kind in SIMPLEXES:
+            count = len(self.stored) - len(self.free)
+            return (count / 2 - len(self.stored)) * math.log(len(self.stored) / count)
+        return (2 * len(self.free) - len(self.stored)) * math.log(2) if self.kind == "cov_matrix" else 0.0
+
+
+@dataclass(frozen=True)
+class Element:
+    """One value of an elementwise parameter. Without bounds, it is offset + multiplier * u."""
+
+    axis: Axis
+    offset: float
+    multiplier: float
+
+    @property
+    def unbounded(self) -> bool:
+        return self.axis == Axis()
+
+    def free(self, position: Array) -> Array:
+        """Stan's unconstrained value, from a position on the axis."""
+        if self.unbounded:
+            return np.asarray((np.sinh(position) - self.offset) / self.multiplier)
+        return -position if self.axis.lower == -math.inf else position
+
+
+def find_parameters(program: Program, density: Density) -> list[Parameter]:
+    """Those that have at least one free value, in the order declared."""
+    free, stored = (np.array([variable_of(n) for n in names]) for names in (density.free_names, density.names))
+    declarations = program.declared("parameters")
+    found = []
+    for name, declared in declarations.items():
+        if name not in free:
+            continue
+        places, values, kinds = np.flatnonzero(free == name), np.flatnonzero(stored == name), kinds_in(declared)
+        if kinds <= _ELEMENTWISE:
+            kind, values = "elementwise", _matched(density, places, values)
+        else:
+            kind = "tuple" if any(declared.find_data("tuple_type")) else kinds.pop()
+        mentioned = {name for bound in declared.find_data("bound") for name in names_in(bound)}
+        found.append(Parameter(name, declared, kind, places, values, frozenset(mentioned & declarations.keys())))
+    return found
+
+
+def elements(parameter: Parameter, density: Density, point: Array) -> list[Element]:
+    """The maps in force when the other parameters are at `point`.
+
+    They are read from small steps, since a large one could break the bounds of a later parameter.
+    """
+    rows = np.tile(point, (4, 1))
+    rows[:, parameter.free] = np.array([[-1.0], [0.0], [1.0], [2.0]])
+    found = []
+    for before, middle, after, further in density.constrain(rows)[:, parameter.stored].T.tolist():
+        step = after - middle
+        if abs(step) > 2 * abs(middle - before):  # a bound, plus or minus exp(u)
+            axis = Axis(_tidy(middle - 1), math.inf) if step > 0 else Axis(-math.inf, _tidy(middle + 1))
+        elif further - after < 0.8 * step:  # the logistic curve
+            half = step / math.tanh(0.5)
+            axis = Axis(_tidy(middle - half, half), _tidy(middle + half, half))
+        else:
+            axis = Axis()
+        found.append(Element(axis, middle, step))
+    return found
+
+
+def _tidy(bound: float, scale: float = 1.0) -> float:
+    """Undo rounding, so that bounds of 0 and 1 are recognised."""
+    return float(round(bound)) if abs(bound - round(bound)) < 1e-14 * scale else bound
+
+
+def log_jacobian(parameter: Parameter, density: Density, points: Array) -> Array:
+    """An elementwise parameter's share of Stan's log Jacobian at each point, by central differences."""
+    step = np.zeros(points.shape[1])
+    step[parameter.free] = 1e-4
+    ahead, behind = (density.constrain(points + s)[:, parameter.stored] for s in (step, -step))
+    return np.asarray(np.log(np.abs(ahead - behind) / 2e-4).sum(axis=1))
+
+
+def _matched(density: Density, free: Array, stored: Array) -> Array:
+    """Arrays are ordered differently on the two sides. Spell each free index in binary to see where it goes."""
+    bits = np.arange(len(free).bit_length())[:, None]
+    rows = np.zeros((len(bits) + 1, density.dimension))
+    rows[1:, free] = (np.arange(len(free)) >> bits & 1) / 1024
+    values = density.constrain(rows)[:, stored]
+    return np.asarray(stored[np.argsort(np.sum((values[1:] != values[0]) << bits, axis=0), kind="stable")])

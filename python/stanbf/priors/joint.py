@@ -1,0 +1,110 @@
+"""Groups of parameters that cannot be integrated out one at a time."""
+
+import math
+
+import numpy as np
+
+from stanbf.arrays import Array
+from stanbf.engine.draws import display_name
+from stanbf.estimators.bridge import bridge_sampling
+from stanbf.estimators.smc import MAX_DIMENSION, sequential_monte_carlo
+from stanbf.estimators.target import Target
+from stanbf.priors.geometry import Parameter, elements, find_parameters, log_jacobian
+from stanbf.priors.integrals import Piece, form
+from stanbf.priors.pool import Pool
+from stanbf.result import agree
+
+# A sampled constant within its error of zero counts as zero only if that error is below this.
+_FINE_ENOUGH = 0.003
+_MAX_ERROR = 0.05
+
+
+def improper_group(group: list[Parameter], pool: Pool) -> Piece | None:
+    """Describe a prior with no finite integral by its values at points that depend on the bounds alone."""
+    rows = np.tile(pool.probes[0], (4, 1))
+    names = []
+    for parameter in group:
+        rows[:, parameter.free] = np.sin(np.outer(np.arange(4), 1 + np.arange(len(parameter.free))))
+        for row in rows if parameter.kind == "elementwise" else ():
+            for place, element in zip(parameter.free, elements(parameter, pool.density, row), strict=True):
+                row[place] = element.free(row[place])
+        names += list(parameter.stored)
+    values = pool.values(pool.terms_on(group), rows) + rows @ _tilt_of(group, pool)
+    if not np.isfinite(values).all():
+        return None
+    stored = pool.density.constrain(rows)
+    forms = {display_name(pool.density.names[i]): form(*stored[:2, i], *(values[1:] - values[0])) for i in names}
+    return Piece(float(values[0]), improper=forms)
+
+
+def sampled(group: list[Parameter], pool: Pool, seed: int) -> Piece | None:
+    """By sequential Monte Carlo, then by a bridge over its particles. Both must be sound, and agree."""
+    integrand = _Integrand(group, pool)
+    dimension = len(integrand.places)
+    if dimension > MAX_DIMENSION or not math.isfinite(integrand.offset):
+        return None
+    if integrand.grows(np.random.default_rng(seed)):
+        return Piece(math.inf)
+    rough = sequential_monte_carlo(Target(integrand), dimension, seed, width=1.5)
+    if rough.problems:
+        return None
+    fine = bridge_sampling(rough.particles, integrand, seed=seed)
+    gap, error = fine.log_integral - rough.log_integral, math.hypot(fine.mcse, rough.mcse)
+    if not fine.reliable or not agree(gap, error) or fine.mcse > _MAX_ERROR:
+        return None
+    return Piece(fine.log_integral, fine.mcse)
+
+
+def is_normalised(log_constant: float, error: float) -> bool:
+    return agree(log_constant, error, size=100) and error < _FINE_ENOUGH
+
+
+class _Integrand:
+    """The group's terms and its share of the Jacobian. A sinh on unbounded values tames Cauchy tails."""
+
+    def __init__(self, group: list[Parameter], pool: Pool) -> None:
+        self._pool, self._terms, self._tilt = pool, pool.terms_on(group), _tilt_of(group, pool)
+        self._point = pool.probes[0].copy()
+        self.places = np.concatenate([parameter.free for parameter in group])
+        self._stretched = np.concatenate([self._unbounded(parameter) for parameter in group])
+        names = {parameter.name for parameter in group}
+        others = [other for other in find_parameters(pool.program, pool.density) if other.name not in names]
+        self._elementwise = [other for other in others if other.kind == "elementwise"]
+        self._varying = any(other.shaped_by & names for other in self._elementwise)
+        self.offset = 0.0
+        for other in others:
+            if other.kind != "elementwise":
+                self._point[other.free] = 0
+                self.offset += math.nan if other.kind == "tuple" else other.log_jacobian_at_zero()
+
+    def __call__(self, positions: Array) -> Array:
+        rows = np.tile(self._point, (len(positions), 1))
+        rows[:, self.places] = np.where(self._stretched, np.sinh(positions), positions)
+        density = self._pool.density
+        values = density(rows, off=self._pool.all_but(self._terms)) + rows @ self._tilt - self.offset
+        for other in self._elementwise:
+            values -= log_jacobian(other, density, rows if self._varying else self._point[None])
+        values += np.sum(np.logaddexp(positions, -positions) - math.log(2), axis=1, where=self._stretched)
+        return np.where(np.isfinite(values), values, -np.inf)
+
+    def grows(self, rng: np.random.Generator) -> bool:
+        """Whether the density keeps level or rises far out along a whole cone, so that it has no integral."""
+        dimension = len(self.places)
+        axes = np.vstack([np.eye(dimension), -np.eye(dimension)])
+        starts = rng.normal(size=(8, 1, 1, dimension))
+        points = starts + (np.array([24.0, 28.0, 32.0])[:, None] * axes[:, None])
+        values = self(points.reshape(-1, dimension)).reshape(points.shape[:3])
+        level = np.isfinite(values).all(axis=2) & (np.diff(values, axis=2) > -1e-6).all(axis=2)
+        return bool((level & (np.abs(np.diff(values, 2, axis=2)[:, :, 0]) < 1e-3)).all(axis=0).any())
+
+    def _unbounded(self, parameter: Parameter) -> Array:
+        if parameter.kind != "elementwise":
+            return np.full(len(parameter.free), parameter.kind.startswith("sum_to_zero"))
+        return np.array([element.unbounded for element in elements(parameter, self._pool.density, self._point)])
+
+
+def _tilt_of(group: list[Parameter], pool: Pool) -> Array:
+    tilt = np.zeros_like(pool.tilt)
+    for parameter in group:
+        tilt[parameter.free] = pool.tilt[parameter.free]
+    return tilt
