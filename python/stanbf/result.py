@@ -2,6 +2,7 @@
 
 import json
 import platform
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import metadata
@@ -23,6 +24,15 @@ _T = TypeVar("_T")
 Unsaved: TypeAlias = SkipJsonSchema[Annotated[_T, Field(exclude=True)]]
 #: Marks a field that is left out of the JSON when it does not apply.
 Omitted: TypeAlias = Annotated[_T | None, Field(exclude_if=lambda value: value is None)]
+
+
+adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+@cache
+def package_versions() -> dict[str, str]:
+    packages = {name: metadata.version(name) for name in ("cmdstanpy", "bridgestan", "numpy", "scipy")}
+    return {"stanbf": __version__, "python": platform.python_version(), **packages}
 
 
 @dataclass(frozen=True)
@@ -74,11 +84,6 @@ class Result:
         return as_fragment(self)
 
 
-@cache
-def adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
-
-
 def read_result(path: PathLike, *kinds: type[Result]) -> Any:
     """Load JSON as the first of `kinds` that it fits."""
     text, reasons = read_text(path), []
@@ -92,12 +97,6 @@ def read_result(path: PathLike, *kinds: type[Result]) -> Any:
         raise InputError(f"{path} was saved in format {first['input']}, which needs a later release of stanbf.")
     place = ".".join(map(str, first["loc"]))
     raise InputError(f"{path} is not a saved result of `evidence` or `compare` ({place}: {first['msg']}).")
-
-
-@cache
-def package_versions() -> dict[str, str]:
-    packages = {name: metadata.version(name) for name in ("cmdstanpy", "bridgestan", "numpy", "scipy")}
-    return {"stanbf": __version__, "python": platform.python_version(), **packages}
 
 
 def agree(difference: float, mcse: float, *, size: float = 1.0) -> bool:

@@ -34,7 +34,7 @@ class Data:
 def read_data(data: DataLike, wanted: Iterable[str] | None = None) -> Data:
     """Keep only the `wanted` variables, so that one file can serve several programs and hold notes."""
     label = "the data" if data is None or isinstance(data, Mapping) else str(data)
-    values = data if isinstance(data, Mapping) else {} if data is None else _read_json(data)
+    values = data if isinstance(data, Mapping) else {} if data is None else read_json(data)
     kept = {name: values[name] for name in (values if wanted is None else wanted) if name in values}
     try:
         plain = json.loads(dump_stan_json(kept))
@@ -55,7 +55,7 @@ def _first_non_number(value: Any) -> str:
     return "" if spelled or isinstance(value, int | float) else json.dumps(value)
 
 
-def _read_json(path: PathLike) -> dict[str, Any]:
+def read_json(path: PathLike) -> dict[str, Any]:
     try:
         values = json.loads(read_text(path))
     except json.JSONDecodeError as error:

@@ -25,7 +25,8 @@ start: (INCLUDE | STRING | NUMBER | WORD | SYMBOL)*
 INCLUDE.2: /#include\s+("[^"\r\n]*"|<[^>\r\n]*>|\S+)/
 STRING.2: /"[^"\r\n]*"/
 NUMBER.2: /(\d+(_\d+)*(\.(\d+(_\d+)*)?)?|\.\d+(_\d+)*)([eE][+-]?\d+(_\d+)*)?i?/
-WORD.2: /[A-Za-z]\w*/
+// These headings are single tokens to stanc.
+WORD.2: /(transformed|generated)[ \t]+(data|parameters|quantities)\b|[A-Za-z]\w*/
 SYMBOL: /%\/%|\.[*\/]=|\.[*\/^]|[-+*\/<>=!]=|&&|\|\||\S/
 COMMENT.3: /\/\/[^\r\n]*|\/\*[\s\S]*?\*\//
 %ignore COMMENT

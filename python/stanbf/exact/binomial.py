@@ -60,6 +60,11 @@ def binomial_posterior(
     )
 
 
+def log_beta_mass(a: float, b: float, low: float, high: float) -> float:
+    part, whole = (_beta_integral(a, b, a / (a + b), *limits) for limits in ((low, high), (0.0, 1.0)))
+    return part.log_value - whole.log_value
+
+
 def dice_log_bf10(
     counts: Sequence[int], alpha: float | Sequence[float] = 1.0, chances: Sequence[float] | None = None
 ) -> float:
@@ -103,9 +108,7 @@ def dice_arguments(
     return tallies, np.broadcast_to(shapes, faces), null / null.sum()
 
 
-def _validated_range(
-    k: int, n: int, p0: float, a: float, b: float, alternative: Alternative
-) -> tuple[float, float]:
+def _validated_range(k: int, n: int, p0: float, a: float, b: float, alternative: Alternative) -> tuple[float, float]:
     require_whole("--successes", k, 0, require_whole("--trials", n, 0, MAX_TRIALS))
     require_between("--p0", p0, 0, 1)
     for shape in (a, b):

@@ -35,7 +35,7 @@ def correlation_log_bf10(
     low, high = _validated_range(r, n, kappa, alternative, nuisance)
     if _is_unbounded(r, n, kappa, low, high):
         return math.inf
-    return _posterior(r, n, kappa, low, high, nuisance).integral.log_value - _log_prior_mass(kappa, low, high)
+    return _posterior(r, n, kappa, low, high, nuisance).integral.log_value - log_prior_mass(kappa, low, high)
 
 
 def correlation_posterior(
@@ -55,9 +55,7 @@ def correlation_prior(kappa: float = 1.0, alternative: Alternative = "two-sided"
     return _on_axis(lambda z: _log_prior(z, kappa), edges, low, high)
 
 
-def _validated_range(
-    r: float, n: int, kappa: float, alternative: Alternative, nuisance: str
-) -> tuple[float, float]:
+def _validated_range(r: float, n: int, kappa: float, alternative: Alternative, nuisance: str) -> tuple[float, float]:
     require_between("--r", r, -1, 1)
     require_whole("--n", n, 3, MAX_PAIRS)
     require_between("--kappa", kappa, *KAPPAS)
@@ -79,9 +77,7 @@ def _posterior(r: float, n: int, kappa: float, low: float, high: float, nuisance
     if nuisance == "reference":
         return _on_axis(lambda z: _log_prior(z, kappa) + _log_likelihood_ratio(z, r, n), edges, low, high)
     null = float(standardized_log_marginal(np.zeros(1), r, n)[0])
-    return _on_axis(
-        lambda z: _log_prior(z, kappa) + standardized_log_marginal(z, r, n) - null, edges, low, high
-    )
+    return _on_axis(lambda z: _log_prior(z, kappa) + standardized_log_marginal(z, r, n) - null, edges, low, high)
 
 
 def _edges(mode: float, curvature: float, decays: tuple[float, float], low: float, high: float) -> Array:
@@ -102,7 +98,7 @@ def _on_axis(log_f: ArrayFunction, edges: Array, low: float, high: float) -> Dis
     return Distribution(lambda u: log_f(u / 2) - math.log(2), _RHO, doubled, low, high)
 
 
-def _log_prior_mass(kappa: float, low: float, high: float) -> float:
+def log_prior_mass(kappa: float, low: float, high: float) -> float:
     if {low, high} <= {-1.0, 0.0, 1.0}:
         return math.log((high - low) / 2)
     return correlation_prior(kappa, (low, high)).integral.log_value
@@ -125,7 +121,7 @@ def _log_tilted_cosh(z: Array, r: float) -> Array:
     small = np.where(near, z, 0.0)
     with np.errstate(divide="ignore"):
         far = np.logaddexp(np.log1p(-r) + z, np.log1p(r) - z) - math.log(2)
-    return np.where(near, np.log1p(2 * np.sinh(small / 2) ** 2 - r * np.sinh(small)), far)
+    return np.asarray(np.where(near, np.log1p(2 * np.sinh(small / 2) ** 2 - r * np.sinh(small)), far))
 
 
 def _hotelling_series(x: Array, n: int) -> Array:

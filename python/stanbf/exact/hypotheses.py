@@ -1,5 +1,6 @@
 """The range to which an alternative hypothesis confines its parameter."""
 
+import math
 from typing import TypeAlias
 
 from stanbf.errors import InputError
@@ -19,7 +20,18 @@ def range_of(alternative: Alternative, null: float, lowest: float, highest: floa
         return low, high
     low, high = alternative
     if not lowest <= low < high <= highest:
-        raise InputError(
-            f"--interval needs {lowest:g} <= LOW < HIGH <= {highest:g}, not {low:g} and {high:g}."
-        )
+        raise InputError(f"--interval needs {lowest:g} <= LOW < HIGH <= {highest:g}, not {low:g} and {high:g}.")
+    return float(low), float(high)
+
+
+def describe_range(name: str, null: float, limits: tuple[float, float], whole: tuple[float, float]) -> str:
+    signs = {(null, whole[1]): ">", (whole[0], null): "<"}
+    sign = "!=" if limits == whole else signs.get(limits)
+    return f"{name} {sign} {null:.4g}" if sign else f"{limits[0]:.4g} < {name} < {limits[1]:.4g}"
+
+
+def ordered(interval: tuple[float, float]) -> tuple[float, float]:
+    low, high = interval
+    if not -math.inf < low < high < math.inf:
+        raise InputError(f"--probability needs finite numbers with LOW < HIGH, not {low:g} and {high:g}.")
     return float(low), float(high)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import expit, log_expit
 
 from stanbf.arrays import Array, ArrayFunction
@@ -13,6 +14,7 @@ from stanbf.exact.quadrature import TAIL_DEPTH, Integral, integrate, locate_peak
 _REACH = 100.0
 # A tail that falls more slowly than this, per unit of the axis, has no finite integral.
 _SLOWEST_DECAY = 1e-6
+_AROUND_A_MARK = np.outer([-1, 1], [1e-7, 1e-5, 1e-3, 0.1]).ravel()
 
 
 @dataclass(frozen=True)
@@ -64,15 +66,17 @@ class Axis:
         return max(abs(self.lower), abs(self.upper))
 
 
-def integrate_line(log_f: ArrayFunction, reach: tuple[float, float]) -> tuple[ArrayFunction, Integral]:
+def integrate_line(
+    log_f: ArrayFunction, reach: tuple[float, float], marks: ArrayLike = ()
+) -> tuple[ArrayFunction, Integral]:
     """Integrate a function of position on an axis. The integral is +inf if a tail does not decay.
 
     Also returns the function with its tails continued beyond the `reach` of floating point, where
-    priors such as gamma(0.001, 0.001) keep half of their mass.
+    priors such as gamma(0.001, 0.001) keep half of their mass. `marks` are where a narrow spike may hide.
     """
     low, high = reach
     ends = log_f(np.array([low, low + 1, low + 2, high, high - 1, high - 2])).reshape(2, 3)
-    alive = np.isfinite(ends).all(axis=1)
+    alive = np.asarray(np.isfinite(ends).all(axis=1))
     steps = np.diff(np.where(alive[:, None], ends, np.arange(3.0)), axis=1)
     decay = steps[:, 0]
 
@@ -90,6 +94,7 @@ def integrate_line(log_f: ArrayFunction, reach: tuple[float, float]) -> tuple[Ar
         [
             widening_edges(peak, width, low - beyond[0], high + beyond[1]),
             np.clip([low, -16, -8, -4, -2, -1, -0.1, -0.01, 0, 0.01, 0.1, 1, 2, 4, 8, 16, high], low, high),
+            np.clip(np.add.outer(marks, _AROUND_A_MARK).ravel(), low, high),
         ]
     )
     integral = integrate(continued, np.unique(edges), tolerance=1e-10)

@@ -119,6 +119,9 @@ def _require_comparable(first: Checked | Evidence, second: Checked | Evidence, s
             f"{names[0]} and {names[1]} are fitted to different observations: {difference}.\n"
             "A Bayes factor needs the same ones. If they are the same in another form, pass --same-observations."
         )
+    vague = [isinstance(side, Evidence) and side.up_to_constant and not side.prior.improper for side in (first, second)]
+    if vague[0] != vague[1]:
+        raise InputError(f"one of {names[0]} and {names[1]} has an improper prior, so there is no Bayes factor.")
     for ours, theirs, other in ((first, second, names[1]), (second, first, names[0])):
         shared = {item for improper in theirs.prior.improper for item in improper.forms.items()}
         for improper in ours.prior.improper:

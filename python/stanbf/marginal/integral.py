@@ -40,9 +40,7 @@ class Integral:
     points: Array = field(default_factory=lambda: np.empty((0, 0, 0)))
 
 
-def integrate(
-    density: Density, source: Draws | Callable[[Settings], Draws], settings: Settings, seed: int
-) -> Integral:
+def integrate(density: Density, source: Draws | Callable[[Settings], Draws], settings: Settings, seed: int) -> Integral:
     """`source` is the draws, or a function that makes them. `seed` is the estimator's."""
     if not density.dimension:
         value = float(density(np.empty((1, 0)))[0])

@@ -1,6 +1,7 @@
 """The prior check from end to end: roles, then the integral, then a verdict."""
 
 import math
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
@@ -11,13 +12,16 @@ from stanbf.arrays import Array, Generator
 from stanbf.engine.data import Data
 from stanbf.engine.density import Density
 from stanbf.estimators.numerics import reproducible
+from stanbf.priors.dataflow import joined
 from stanbf.priors.elimination import Step, eliminate
 from stanbf.priors.joint import is_normalised
-from stanbf.priors.observations import Observations, fingerprint
+from stanbf.priors.observations import Observations, fingerprint, pooled
 from stanbf.priors.pool import Pool, starting_points
 from stanbf.priors.program import Program
 from stanbf.priors.roles import Roles, assign_roles, bounds_of, unclear_error
 from stanbf.priors.walls import find_walls
+
+_MOST_LANDMARKS = 100
 
 
 @dataclass(frozen=True)
@@ -70,11 +74,16 @@ def check_prior(
         raise unclear_error(program, roles.unclear[0].statement)
 
     walls = find_walls(program, density, rng)
-    limits = [(declared, bounds_of(program, declared)) for name, declared in program.declared("parameters").items() if name not in named]
+    limits = [
+        (declared, bounds_of(program, declared))
+        for name, declared in program.declared("parameters").items()
+        if name not in named
+    ]
     for node, flow in walls + limits:
         if flow.data & roles.observed:
             raise unclear_error(program, node, "limits a parameter by the observations, as a likelihood does")
     pool = Pool(program, density, roles.prior, visits, [flow.parameters for _, flow in walls])
+    pool.landmarks = _landmarks(program, roles, data)
     pool.remove([parameter for parameter in pool.parameters if parameter.name in named], [])
     with reproducible():
         if not pool.find_probes(rng):
@@ -92,6 +101,13 @@ def _visits(program: Program, density: Density, rng: Generator) -> Array:
     points = starting_points(density.dimension, rng)
     passing = np.isfinite(density(points, off=range(len(program.terms))))
     return density.visits(points[np.argmax(passing)], len(program.terms))
+
+
+def _landmarks(program: Program, roles: Roles, data: Data) -> Array:
+    literals = [float(token) for token in program.source.tokens if re.fullmatch(r"[\d.]+(e[+-]?\d+)?", token)]
+    settings = joined(program.trace.reaches[term.number].value for term in roles.prior).data
+    numbers = [*literals, *np.unique(pooled(data, settings))[:_MOST_LANDMARKS]]
+    return np.unique(np.outer([-1, 1], numbers))
 
 
 def _is_written_out(program: Program, roles: Roles) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
 
@@ -21,7 +21,7 @@ class Flow:
     data: frozenset[str] = frozenset()
     indices: frozenset[str] = frozenset()
     calls: frozenset["Call"] = frozenset()
-    #: The functions and operators that data have passed through, other than to rearrange them.
+    #: The functions and operators that data or parameters have passed through, other than to rearrange them.
     changes: frozenset[str] = frozenset()
 
     def __or__(self, other: "Flow") -> "Flow":
@@ -31,7 +31,7 @@ class Flow:
         return Flow(self.parameters, indices=self.data | self.indices)
 
     def changed(self, by: str) -> "Flow":
-        return replace(self, changes=self.changes | {by}) if self.data else self
+        return replace(self, changes=self.changes | {by}) if self.data or self.parameters else self
 
 
 @dataclass(frozen=True)
@@ -185,7 +185,7 @@ class Trace:
         yield
         self._controls.pop()
 
-    def _call(self, function: str, nodes: list[Node]) -> Flow:
+    def _call(self, function: str, nodes: Sequence[Node]) -> Flow:
         if density_of(function):
             return self._density(function, nodes)
         flows = [self.value(node) for node in nodes]
@@ -200,14 +200,14 @@ class Trace:
         inner = self._enter(function, flows)
         return inner or (joined(flows) if _REARRANGING.fullmatch(function) else joined(flows).changed(function))
 
-    def _density(self, function: str, nodes: list[Node]) -> Flow:
+    def _density(self, function: str, nodes: Sequence[Node]) -> Flow:
         variate, *arguments = flows = [replace(self.value(node), calls=frozenset()) for node in nodes]
         distribution, cumulative = density_of(function) or (function, False)
         calls = {Call(distribution, cumulative, variate, tuple(arguments), tuple(nodes))}
-        # A user's density over a parameter may hide a likelihood.
-        if variate.parameters and (inner := self._enter(function, flows)):
-            calls |= {c for c in inner.calls if not c.cumulative and c.variate.data and not c.variate.parameters}
-        return replace(joined(flows), calls=frozenset(calls))
+        # A user's density over a parameter may hide a likelihood, or a mixture.
+        inner = (variate.parameters and self._enter(function, flows)) or Flow()
+        calls |= {c for c in inner.calls if not c.cumulative and c.variate.data and not c.variate.parameters}
+        return replace(joined(flows), calls=frozenset(calls), changes=variate.changes | inner.changes)
 
     def _enter(self, function: str, flows: list[Flow]) -> Flow | None:
         """Run each of the user's definitions that could be meant. None if there is none."""

@@ -12,7 +12,16 @@ from stanbf.exact.line import Axis
 from stanbf.priors.program import Program
 from stanbf.priors.syntax import Node, kinds_in, names_in
 
-_ELEMENTWISE = {"real", "vector", "row_vector", "matrix", "complex", "complex_vector", "complex_row_vector", "complex_matrix"}
+_ELEMENTWISE = {
+    "real",
+    "vector",
+    "row_vector",
+    "matrix",
+    "complex",
+    "complex_vector",
+    "complex_row_vector",
+    "complex_matrix",
+}
 SIMPLEXES = ("simplex", "row_stochastic_matrix", "column_stochastic_matrix")
 
 
@@ -67,7 +76,7 @@ def find_parameters(program: Program, density: Density) -> list[Parameter]:
     for name, declared in declarations.items():
         if name not in free:
             continue
-        places, values, kinds = np.flatnonzero(free == name), np.flatnonzero(stored == name), kinds_in(declared)
+        places, values, kinds = (np.flatnonzero(free == name), np.flatnonzero(stored == name), kinds_in(declared))
         if kinds <= _ELEMENTWISE:
             kind, values = "elementwise", _matched(density, places, values)
         else:

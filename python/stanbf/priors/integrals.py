@@ -46,7 +46,7 @@ def gaussian(parameter: Parameter, pool: Pool, rng: Generator, point: Array) -> 
         log_jacobian = sum(math.log(element.multiplier) for element in maps)
     elif not parameter.kind.startswith("sum_to_zero"):
         return None
-    if size > MAX_GAUSSIAN_SIZE or pool.is_irregular(parameter):
+    if size > MAX_GAUSSIAN_SIZE or pool.is_irregular(parameter) or pool.may_mix(terms):
         return None
 
     def placed(values: Array) -> Array:
@@ -62,7 +62,7 @@ def gaussian(parameter: Parameter, pool: Pool, rng: Generator, point: Array) -> 
     proper = values[0] > 1e-13 * abs(values[-1])
     root = vectors / np.sqrt(values) if proper else np.eye(size)
     centre = root @ (root.T @ slopes[0]) if proper else np.zeros(size)
-    tests = centre + (rng.normal(size=(24, size)) * np.geomspace(0.1, 10, 24)[:, None]) @ root.T
+    tests = centre + (rng.normal(size=(24, size)) * np.geomspace(0.1, 100, 24)[:, None]) @ root.T
     found = pool.values(terms, placed(np.vstack([centre, tests])))
     steps = tests - centre
     expected = steps @ (slopes[0] - precision @ centre) - 0.5 * np.sum(steps @ precision * steps, axis=1)
@@ -79,6 +79,7 @@ def separable(parameter: Parameter, pool: Pool, rng: Generator, point: Array) ->
     if parameter.kind != "elementwise" or not _is_additive(parameter, pool, terms, point, rng):
         return None
     maps = elements(parameter, pool.density, point)
+    mixed = pool.may_mix(terms)
     base = float(pool.values(terms, point[None])[0])
 
     def along(index: int, positions: Array, on: list[Term] = terms) -> Array:
@@ -93,7 +94,9 @@ def separable(parameter: Parameter, pool: Pool, rng: Generator, point: Array) ->
     total, error, improper = base, 0.0, {}
     known: dict[object, tuple[float, float]] = {}
     for index, element in enumerate(maps):
-        profile = along(index, _PROFILE)
+        marks = element.axis.position(pool.landmarks) if mixed else np.empty(0)
+        marks = marks[np.isfinite(marks)]
+        profile = along(index, np.concatenate([_PROFILE, marks]))
         smooth = np.isfinite(profile).all()
         anchor = float(profile[0]) if smooth else 0.0
         key = (element.axis, *(f"{value - anchor:.9g}" for value in profile)) if smooth else index
@@ -105,7 +108,7 @@ def separable(parameter: Parameter, pool: Pool, rng: Generator, point: Array) ->
             reach = grid if pool.is_walled(parameter) else grid[np.isfinite(along(index, grid, []))]
             if len(reach) < 5:
                 return None
-            _, integral = integrate_line(partial(integrand, index, anchor), (reach[0], reach[-1]))
+            _, integral = integrate_line(partial(integrand, index, anchor), (reach[0], reach[-1]), marks)
             known[key] = integral.log_value, integral.error
         log_value, relative = known[key]
         if log_value == math.inf:

@@ -1,11 +1,12 @@
 """A fingerprint of what a program was fitted to, so that fits to different observations are not compared."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from stanbf.arrays import Array
 from stanbf.engine.data import Data
 from stanbf.files import digest
 from stanbf.priors.dataflow import joined
@@ -54,15 +55,16 @@ def fingerprint(program: Program, roles: Roles, data: Data) -> Observations | No
     names = names or set(roles.observed & data.values.keys())
     if not names:
         return None
-    values = _pooled(data, names)
+    values = pooled(data, names)
     trials = {base_name(call.nodes[1]) or "" for call in calls if call.distribution in _WITH_TRIALS}
-    totals = np.unique(_pooled(data, trials))
+    totals = np.unique(pooled(data, trials))
     has_jacobian = any(not flow.calls and not flow.parameters and flow.data for flow in flows)
     scale = () if has_jacobian else tuple(sorted(joined(call.variate for call in on_data).changes))
     return Observations(tuple(sorted(names)), len(values), _hash(values), _hash(totals) if len(totals) else None, scale)
 
 
-def _pooled(data: Data, names: set[str]) -> Any:
+def pooled(data: Data, names: Iterable[str]) -> Array:
+    """The values of some variables, sorted."""
     return np.sort(np.fromiter(_numbers([data.values.get(name, []) for name in names]), float))
 
 
@@ -74,7 +76,7 @@ def _numbers(value: Any) -> Iterator[float]:
         yield float(value)
 
 
-def _hash(values: Any) -> str:
+def _hash(values: Array) -> str:
     """To single precision, since R and Python write different numbers of digits."""
     mantissas, exponents = np.frexp(values + 0.0)
     return digest(mantissas.astype("<f4").tobytes(), exponents.astype("<i4").tobytes())

@@ -10,6 +10,8 @@ from stanbf.priors.geometry import Parameter, find_parameters
 from stanbf.priors.program import Program
 from stanbf.priors.terms import Term
 
+_MIXING = {"log_mix", "log_sum_exp", "log1p_exp", "fmax", "max"}
+
 
 class Pool:
     """The remaining prior is the sum of `terms`, plus `tilt` times the unconstrained point.
@@ -24,6 +26,8 @@ class Pool:
         self.program, self.density, self.visits, self.walls = program, density, visits, walls
         self.terms = list(terms)
         self.parameters = find_parameters(program, density)
+        #: The numbers in the program and its settings. A narrow component of a mixture sits at one of them.
+        self.landmarks: Array = np.empty(0)
         self.tilt = np.zeros(density.dimension)
         self.probes: Array = np.empty((0, density.dimension))
         # Stan runs `jacobian +=` only together with its own Jacobian, which must then be taken off again.
@@ -60,6 +64,11 @@ class Pool:
         """The other parameters on which its integral could depend."""
         names = parameter.shaped_by.union(*map(self.names_in, self.terms_on([parameter])))
         return [other for other in self.parameters if other.name in names and other is not parameter]
+
+    def may_mix(self, terms: Iterable[Term]) -> bool:
+        """Whether these terms could hold a mixture, whose components no finite set of points need reveal."""
+        changes = set().union(*(self.program.trace.reaches[term.number].value.changes for term in terms))
+        return bool(changes & _MIXING) or {"log", "exp"} <= changes
 
     def is_walled(self, parameter: Parameter) -> bool:
         return any(parameter.name in wall for wall in self.walls)

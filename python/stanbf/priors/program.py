@@ -8,7 +8,7 @@ from lark import UnexpectedInput
 from stanbf.engine.build import Build, build
 from stanbf.engine.source import Source
 from stanbf.priors.dataflow import Trace
-from stanbf.priors.syntax import Node, Ranks, blocks, declarations, parse, span
+from stanbf.priors.syntax import Node, Ranks, blocks, declarations, parse
 from stanbf.priors.terms import Term, find_terms, with_switches
 
 
@@ -24,7 +24,7 @@ class Program:
     def of(cls, source: Source) -> "Program":
         try:
             tree = parse(source)
-        except UnexpectedInput:
+        except (UnexpectedInput, RecursionError):
             return cls(source, None, [])
         return cls(source, tree, find_terms(tree))
 
@@ -34,7 +34,7 @@ class Program:
 
     @cached_property
     def trace(self) -> Trace:
-        return Trace(self.tree or Node("start", []), self.terms)
+        return Trace(self.tree or Node("start"), self.terms)
 
     @cached_property
     def ranks(self) -> Ranks:
@@ -56,10 +56,10 @@ class Program:
         return any(node.children[1].startswith(prefix) for node in self._blocks.get("functions", []))
 
     def place(self, node: Node) -> str:
-        return self.source.place(span(node)[0])
+        return self.source.place(node.span[0])
 
     def quote(self, node: Node) -> str:
-        return self.source.quote(*span(node))
+        return self.source.quote(*node.span)
 
     @cached_property
     def _blocks(self) -> dict[str, list[Node]]:

@@ -8,9 +8,10 @@ from scipy.special import betaln, gammaln
 
 from stanbf.arrays import Array
 from stanbf.exact.line import Axis
+from stanbf.priors.dataflow import Call
 from stanbf.priors.geometry import SIMPLEXES, Parameter, elements
 from stanbf.priors.pool import Pool
-from stanbf.priors.syntax import Node, base_name, ungrouped
+from stanbf.priors.syntax import Node, base_name, names_in, ungrouped
 from stanbf.priors.terms import Term
 
 _SUPPORTS = {
@@ -42,9 +43,33 @@ def read_off(parameter: Parameter, pool: Pool) -> float | None:
     shape = _shape(parameter, pool)
     if not terms:
         return _volume(parameter, shape)
-    if not (found := _sole_density(parameter, terms[0], pool, shape)):
+    constants = [_of_call(parameter, terms[0], call, pool, shape) for call in _components(parameter, terms[0], pool)]
+    return constants[0] if len(set(constants)) == 1 else None
+
+
+def _components(parameter: Parameter, term: Term, pool: Pool) -> list[Call]:
+    """The built-in density that a term consists of, or the two that it mixes."""
+    reach, part = pool.program.trace.reaches[term.number], ungrouped(term.parts[0])
+    written = [part]
+    if part.data == "call" and part.children[0] == "log_mix" and len(part.children[1].children) == 3:
+        weight, *written = part.children[1].children
+        plain = weight.data == "literal" or base_name(weight) in pool.program.inputs_and_parameters()
+        if not plain or parameter.name in names_in(weight):
+            return []
+    calls = list(reach.value.calls)
+    direct = all(
+        not node.children[3] if node.data == "tilde" else node.data == "call" and node.children[0].endswith("pdf")
+        for node in written
+    )
+    own = any(pool.program.defines(f"{call.distribution}_lp") for call in calls)
+    whole = term.signs == (1,) and not reach.control.parameters and len(calls) == len(written)
+    return calls if direct and whole and not own else []
+
+
+def _of_call(parameter: Parameter, term: Term, call: Call, pool: Pool, shape: list[int]) -> float | None:
+    if (rank := _rank_if_covered(parameter, term, call, pool, shape)) is None:
         return None
-    distribution, rank, arguments = found
+    distribution, arguments = call.distribution, call.nodes[1:]
     ranks = [pool.program.ranks(argument) for argument in arguments]
     if distribution in _UNIVARIATE:
         support, identical = _UNIVARIATE[distribution], set(ranks) <= {0}
@@ -58,22 +83,16 @@ def read_off(parameter: Parameter, pool: Pool) -> float | None:
     location = arguments[distribution.startswith("multi_student_t")]
     if rank == least == 1 and _may_be_array(location, pool):
         return None
-    return _lkj_excess(parameter, terms[0], pool, shape) if distribution.startswith("lkj") else 0.0
+    if distribution.startswith("lkj") and pool.may_mix([term]):
+        return None
+    return _lkj_excess(parameter, term, pool, shape) if distribution.startswith("lkj") else 0.0
 
 
-def _sole_density(
-    parameter: Parameter, term: Term, pool: Pool, shape: list[int]
-) -> tuple[str, int, tuple[Node, ...]] | None:
-    """The distribution, the variate's rank and the arguments, if the term covers each value exactly once."""
-    reach, part = pool.program.trace.reaches[term.number], ungrouped(term.parts[0])
-    if len(reach.value.calls) != 1 or term.signs != (1,) or reach.control.parameters or parameter.kind == "tuple":
+def _rank_if_covered(parameter: Parameter, term: Term, call: Call, pool: Pool, shape: list[int]) -> int | None:
+    """The variate's rank, if over the whole program it covers each of the parameter's values exactly once."""
+    if parameter.kind == "tuple" or parameter.name in call.given.parameters:
         return None
-    (call,) = reach.value.calls
-    written = (part.data == "tilde" and not part.children[3]) or (
-        part.data == "call" and re.fullmatch(f"{call.distribution}_lu?pdf", part.children[0])
-    )
-    if not written or pool.program.defines(f"{call.distribution}_lp") or parameter.name in call.given.parameters:
-        return None
+    reach = pool.program.trace.reaches[term.number]
     variate, flattened = ungrouped(call.nodes[0]), False
     if variate.data == "call" and variate.children[0] in ("to_vector", "to_array_1d"):
         variate, flattened = variate.children[1].children[0], parameter.kind == "elementwise"
@@ -86,7 +105,7 @@ def _sole_density(
     once = len(set(loops)) == len(loops) == len(reach.loops) and set(loops) == set(reach.loops)
     if not once or pool.visits[term.number] != math.prod(shape[: len(loops)]):
         return None
-    return call.distribution, len(shape) - len(loops), call.nodes[1:]
+    return len(shape) - len(loops)
 
 
 def _may_be_array(node: Node, pool: Pool) -> bool:

@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from lark import Lark, Tree
 
 from stanbf.engine.source import Source
-
-Node: TypeAlias = Tree[Any]
 
 _DENSITY = re.compile(r"(\w+)_(lu?p[dm]f|lc?cdf|cdf)")
 _REDUCTION = re.compile(
@@ -20,8 +19,25 @@ _REDUCTION = re.compile(
 _CONSTRUCTOR = re.compile(r"(rep|zeros|ones|one_hot|linspaced|identity|uniform|dims)(_\w+)?")
 
 
+@dataclass(frozen=True)
+class Node:
+    """`data` names a rule of stan.lark. `span` is the first and last token. Nodes that read alike are equal."""
+
+    data: str
+    children: tuple[Any, ...] = ()
+    span: tuple[int, int] = field(default=(0, 0), compare=False)
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for child in subtrees(self):
+            yield from child.walk()
+
+    def find_data(self, data: str) -> Iterator["Node"]:
+        return (node for node in self.walk() if node.data == data)
+
+
 def parse(source: Source) -> Node:
-    return _parser().parse(source.text)
+    return _converted(_parser().parse(source.text))
 
 
 @cache
@@ -29,18 +45,19 @@ def _parser() -> Lark:
     return Lark(Path(__file__).with_name("stan.lark").read_text(), parser="lalr", propagate_positions=True)
 
 
-def span(node: Node) -> tuple[int, int]:
-    """The node's first and last token."""
-    return node.meta.line - 1, node.meta.end_line - 1
+def _converted(tree: Tree[Any]) -> Node:
+    children = (_converted(child) if isinstance(child, Tree) else child and str(child) for child in tree.children)
+    span = (0, 0) if tree.meta.empty else (tree.meta.line - 1, tree.meta.end_line - 1)
+    return Node(str(tree.data), tuple(children), span)
 
 
 def subtrees(node: Node) -> list[Node]:
-    return [child for child in node.children if isinstance(child, Tree)]
+    return [child for child in node.children if isinstance(child, Node)]
 
 
 def blocks(tree: Node) -> dict[str, list[Node]]:
     """Each block's statements by its heading, and the definitions under "functions"."""
-    found = {"functions": [node for node in tree.find_data("function")]}
+    found = {"functions": list(tree.find_data("function"))}
     for block in tree.find_data("block"):
         heading, *statements = block.children
         found[" ".join(heading.children)] = statements
@@ -98,7 +115,7 @@ class Ranks:
         self._names: dict[str, int | None] = {}
         for function in functions:
             self._declare(f"{function.children[1]}()", rank_of_type(function.children[0]))
-        for node in (node for statement in statements for node in statement.iter_subtrees()):
+        for node in (node for statement in statements for node in statement.walk()):
             for name, declared, _ in declarations([node]):
                 self._declare(name, rank_of_type(declared))
             if node.data == "argument":
@@ -126,7 +143,7 @@ class Ranks:
             return ranks[-1]
         return 0 if set(ranks) <= {0} else None
 
-    def _of_call(self, function: str, arguments: list[Node]) -> int | None:
+    def _of_call(self, function: str, arguments: tuple[Node, ...]) -> int | None:
         if f"{function}()" in self._names:
             return self._names[f"{function}()"]
         if density_of(function) or _REDUCTION.fullmatch(function) or (function, len(arguments)) == ("log_sum_exp", 1):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from stanbf.engine.source import Source
-from stanbf.priors.syntax import Node, Ranks, blocks, declarations, density_of, span, subtrees, ungrouped
+from stanbf.priors.syntax import Node, Ranks, blocks, declarations, density_of, subtrees, ungrouped
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ def find_terms(tree: Node) -> list[Term]:
 
     terms: list[Term] = []
     for statements, ranks, accumulators in units:
-        for node in (node for statement in statements for node in statement.iter_subtrees_topdown()):
+        for node in (node for statement in statements for node in statement.walk()):
             # A function's own rejections belong to whichever term calls it.
             if node.data == "tilde" or (is_rejection(node) and statements is body):
                 terms.append(Term(len(terms), node, (node,), (1,), True))
@@ -49,7 +49,7 @@ def with_switches(source: Source, tree: Node, terms: list[Term]) -> str:
     for term in terms:
         switch = f"stanbf_on({term.number})"
         for node in [term.statement] if term.whole else term.parts:
-            first, last = span(node)
+            first, last = node.span
             before, after = (f"{{ if ({switch}) ", " }") if term.whole else (f"({switch} ? ", " : 0.0)")
             lines[first] = before + lines[first]
             lines[last] += after
@@ -87,19 +87,22 @@ def _split(node: Node, ranks: Ranks, accumulators: set[str]) -> Iterator[tuple[l
 def _accumulators(body: list[Node], ranks: Ranks) -> set[str]:
     """Reals, like brms's `lprior`, that are only added to and then added to the target once."""
     found = set()
-    nodes = [node for statement in body for node in statement.iter_subtrees_topdown()]
+    nodes = [node for statement in body for node in statement.walk()]
     for statements in [body, *(subtrees(node) for node in nodes if node.data == "scope")]:
         for name, declared, _ in declarations(statements):
             if declared.children[0] != "real" or declared.children[1].children:
                 continue
-            inside = [node for statement in statements for node in statement.iter_subtrees_topdown()]
+            inside = [node for statement in statements for node in statement.walk()]
             writes = [node for node in inside if node.data == "assignment" and _written(node)[0] == name]
             resets = [node for node in writes if _written(node)[1] not in ("+=", "-=")]
             reads = [node for node in statements if _adds_to_target(node, name, ranks)]
             mentions = sum(_name(node) == name for node in inside)
             alone = sum(node.data == "declarator" and node.children[0] == name for node in nodes) == 1
-            started = all(node is writes[0] and _written(node)[1] == "=" and node in statements for node in resets)
-            in_order = started and all(span(write) < span(read) for write in writes for read in reads)
+            started = all(
+                node is writes[0] and _written(node)[1] == "=" and any(node is own for own in statements)
+                for node in resets
+            )
+            in_order = started and all(write.span < read.span for write in writes for read in reads)
             if alone and in_order and len(reads) == 1 and mentions == len(writes) + 1:
                 found.add(name)
     return found
@@ -122,9 +125,8 @@ def _written(node: Node) -> tuple[str | None, str, Node | None]:
 
 def _summands(node: Node, sign: int) -> Iterator[tuple[Node, int]]:
     if node.data == "sum":
-        left, operator, right = node.children
-        yield from _summands(left, sign)
-        yield right, -sign if operator == "-" else sign
+        for operator, part in zip(("+", *node.children[1::2]), node.children[::2], strict=True):
+            yield part, -sign if operator == "-" else sign
     else:
         yield node, sign
 

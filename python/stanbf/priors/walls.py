@@ -7,7 +7,7 @@ from stanbf.engine.density import Density
 from stanbf.priors.dataflow import Flow
 from stanbf.priors.program import Program
 from stanbf.priors.roles import bounds_of
-from stanbf.priors.syntax import Node, span
+from stanbf.priors.syntax import Node
 
 _SCALES = (1.0, 3.0, 10.0, 100.0, 1e4)
 
@@ -26,7 +26,7 @@ def find_walls(program: Program, density: Density, rng: Generator) -> list[tuple
             reasons = [reason for reason in density.rejections if not re.search(r"\b(nan|inf)\b", reason)]
             cited = [token for reason in reasons for token in program.source.tokens_cited(reason)]
             for node, flow, exact in suspects:
-                first, last = span(node)
+                first, last = node.span
                 # Far out, a simplex or a covariance matrix fails by rounding alone.
                 if (exact or scale == 1) and any(first <= token <= last for token in cited):
                     found[id(node), flow] = node, flow

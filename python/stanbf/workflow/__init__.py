@@ -1,0 +1,1 @@
+"""Whole jobs built from the analyses: the demo, new projects, checks in CI, and calibration."""

@@ -78,7 +78,7 @@ class Autoregressive:
 
 def fit_autoregressive(sample: Sample) -> Autoregressive | None:
     """Fisher scoring from the identity, for draws that are already whitened. None if nothing helps."""
-    dimension, n = sample.x.shape
+    dimension = len(sample.x)
     order, drivers = _choose_drivers(sample)
     if not drivers:
         return None
@@ -139,7 +139,9 @@ def _choose_drivers(sample: Sample) -> tuple[Array, int]:
         effects = shrink(response @ centred.T / n, response**2 @ (centred**2).T / n**2, strictness=9.0)
         np.fill_diagonal(effects, 0)
         strength += np.sum(effects**2, axis=0)
-    affordable = max(k for k in range(_MOST_DRIVERS + 1) if k < 3 or _count(k) <= min(_MOST_COEFFICIENTS / dimension, n / 5))
+    affordable = max(
+        k for k in range(_MOST_DRIVERS + 1) if k < 3 or _count(k) <= min(_MOST_COEFFICIENTS / dimension, n / 5)
+    )
     useful = int(np.sum(strength > 1e-3 * strength.max()))
     return np.argsort(-strength, kind="stable"), min(affordable, useful, dimension - 1)
 
@@ -153,4 +155,4 @@ def _with_ones(drivers: Array, limit: float) -> Array:
 
 
 def _products(h: Array) -> Array:
-    return np.concatenate([h[: k + 1] * h[k] for k in range(len(h))])
+    return np.asarray(np.concatenate([h[: k + 1] * h[k] for k in range(len(h))]))

@@ -1,0 +1,49 @@
+"""From a table's columns to the sufficient statistics of a correlation test."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from stanbf.analyses.tables.read import FileOptions, read_table
+from stanbf.arrays import Array
+from stanbf.errors import InputError
+
+MAX_COLUMNS = 100
+FEWEST_ROWS = 3
+
+
+def read_columns(source: Any, columns: Sequence[str] | None, options: FileOptions) -> tuple[list[str], Array]:
+    """Names, and values as (row, column) with NaN where missing. By default, every numeric column."""
+    wanted = [columns] if isinstance(columns, str) else [str(name) for name in (() if columns is None else columns)]
+    table = read_table(source, wanted, options)
+    if len(table.frame) < FEWEST_ROWS:
+        raise InputError(f"{table.label} has {len(table.frame)} rows in {table.listing()}. At least 3 are needed.")
+    table.require_no_totals()
+    places = [table.find(name) for name in wanted] or (table.numeric_places() if len(table.names) > 2 else [0, 1])
+    if len(table.names) < 2 or len(places) < 2:
+        raise InputError(f"a correlation needs two numeric columns. {table.label} has {table.listing()}.")
+    if len(set(places)) < len(places):
+        raise InputError("--columns names the same column twice.")
+    if len(places) > MAX_COLUMNS:
+        raise InputError(f"{len(places)} columns are above the limit of {MAX_COLUMNS}. Choose some with --columns.")
+    return [table.names[place] for place in places], np.column_stack([table.numbers(place) for place in places])
+
+
+def complete_rows(values: Array, names: Sequence[str], fewest: int = FEWEST_ROWS) -> Array:
+    rows = values[~np.isnan(values).any(axis=1)]
+    if len(rows) < fewest:
+        listing = ", ".join(f"`{name}`" for name in names)
+        raise InputError(f"columns {listing} have {len(rows)} complete rows. At least {fewest} are needed.")
+    for name, column in zip(names, rows.T, strict=True):
+        if column.min() == column.max():
+            raise InputError(f"column `{name}` is constant ({column[0]:g}), so it has no correlation.")
+    return np.asarray(rows)
+
+
+def correlation_matrix(rows: Array) -> Array:
+    """Columns are scaled and centred first, so that huge and tiny values lose nothing."""
+    scaled = np.ldexp(rows, -np.frexp(np.abs(rows).max(axis=0))[1])
+    matrix = np.corrcoef(scaled - scaled[0], rowvar=False)
+    # Columns on a straight line come out within rounding of 1.
+    return np.asarray(np.where(np.abs(matrix) > 1 - 1e-14, np.sign(matrix), (matrix + matrix.T) / 2))

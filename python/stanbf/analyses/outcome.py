@@ -1,0 +1,147 @@
+"""What the results of the built-in tests have in common."""
+
+import math
+from bisect import bisect
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from scipy.special import expit
+
+from stanbf.arrays import Array
+from stanbf.exact.distribution import Distribution
+from stanbf.marginal.evidence import Evidence
+from stanbf.result import Omitted, Problem, Result, Unsaved
+
+_THRESHOLDS = [math.log(factor) for factor in (3, 10, 30, 100)]
+_LABELS = ["anecdotal", "substantial", "strong", "very strong", "decisive"]
+METHODS = {
+    "bridge": "bridge sampling",
+    "smc": "sequential Monte Carlo",
+    "savage_dickey": "Savage-Dickey, averaged",
+    "kernel_density": "Savage-Dickey, kernel density",
+}
+
+
+@dataclass(frozen=True)
+class Exact:
+    """An unbounded Bayes factor has an infinite log, which is null in JSON."""
+
+    log_bf10: float | None
+    unbounded: bool
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A log Bayes factor from the Stan programs. `agrees` is None if there is nothing to check it against."""
+
+    log_bf10: float
+    mcse: float
+    agrees: bool | None
+    reliable: bool
+    problems: tuple[Problem, ...] = ()
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A parameter's posterior mean and highest-density interval."""
+
+    name: str
+    mean: float
+    hdi: tuple[float, float]
+    hdi_prob: float
+
+    @classmethod
+    def of(cls, name: str, posterior: Distribution, prob: float) -> "Summary":
+        return cls(name, posterior.mean(), posterior.hdi(prob), prob)
+
+
+@dataclass(frozen=True)
+class IntervalProbability:
+    """Under H1, before and after the data."""
+
+    interval: tuple[float, float]
+    prior: float
+    posterior: float
+
+    @classmethod
+    def of(cls, interval: tuple[float, float], prior: Distribution, posterior: Distribution) -> "IntervalProbability":
+        return cls(interval, prior.probability(*interval), posterior.probability(*interval))
+
+
+@dataclass(frozen=True)
+class SamplerSummary:
+    """The worst R-hat and effective sample size of the two fits, and their divergences."""
+
+    rhat: float | None
+    ess: float
+    divergences: int
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The log Bayes factor as one thing varies, and the value of that thing in the analysis."""
+
+    label: str
+    x: Array
+    log_bf10: Array
+    used: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome(Result):
+    """`posterior_probability` is that of H1, given `prior_odds` in its favour."""
+
+    test: str
+    h1: str
+    h0: str
+    prior: str
+    exact: Omitted[Exact] = None
+    bridge: Omitted[Estimate] = None
+    smc: Omitted[Estimate] = None
+    savage_dickey: Omitted[Estimate] = None
+    kernel_density: Omitted[Estimate] = None
+    agrees: Omitted[bool] = None
+    label: str = field(init=False)
+    prior_odds: float = 1.0
+    posterior_probability: float = field(init=False)
+    posterior: tuple[Summary, ...] = ()
+    probability: Omitted[IntervalProbability] = None
+    diagnostics: Omitted[SamplerSummary] = None
+    models: tuple[Evidence, ...] = ()
+    #: The observations in their order, where they were given one by one.
+    observed: Unsaved[Any] = field(default=None, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "label", evidence_label(self.log_bf10))
+        object.__setattr__(self, "posterior_probability", float(expit(self.log_bf10 + math.log(self.prior_odds))))
+
+    @property
+    def log_bf10(self) -> float:
+        """The exact value where there is one, and the bridge estimate otherwise."""
+        best = self.exact or self.bridge
+        return math.nan if best is None or best.log_bf10 is None else best.log_bf10
+
+    @property
+    def fit(self) -> Any:
+        """The posterior draws under H1, as an ArviZ DataTree. None if Stan was not run."""
+        return self.models[0].fit if self.models else None
+
+    def estimates(self) -> Iterator[tuple[str, Estimate]]:
+        return ((title, found) for name, title in METHODS.items() if (found := getattr(self, name)))
+
+    def describe_data(self) -> str:
+        raise NotImplementedError
+
+
+def evidence_label(log_bf10: float) -> str:
+    """Jeffreys' (1961) grades, with the bounds rounded to 3, 10, 30 and 100."""
+    if abs(log_bf10) < 1e-9:
+        return "no evidence either way"
+    return f"{_LABELS[bisect(_THRESHOLDS, abs(log_bf10))]} evidence for {'H1' if log_bf10 > 0 else 'H0'}"
+
+
+def checkpoints(first: int, last: int) -> list[int]:
+    """Up to 150 sample sizes at which to follow the evidence."""
+    return sorted({first + round(step * (last - first) / 149) for step in range(150)})

@@ -1,0 +1,223 @@
+"""The sections of each kind of result: the answer first, then its meaning, then the checks."""
+
+from collections.abc import Iterator
+from functools import singledispatch
+
+from stanbf.analyses.binomial import Binomial
+from stanbf.analyses.correlation import CorrelationTable
+from stanbf.analyses.outcome import Estimate, Outcome, evidence_label
+from stanbf.estimators.bridge import BridgeEstimate, Diagnostics
+from stanbf.marginal.compare import Comparison
+from stanbf.marginal.evidence import Evidence
+from stanbf.marginal.integral import FitDiagnostics
+from stanbf.priors.check import Prior
+from stanbf.report.document import Section
+from stanbf.report.numbers import factor, interval, probability, with_error
+from stanbf.result import Result
+from stanbf.workflow.calibrate import Calibration
+from stanbf.workflow.check import CheckReport
+from stanbf.workflow.demo import Demo
+from stanbf.workflow.new import Project
+from stanbf.workflow.setup import Setup
+
+_PRIOR_STATUS = {
+    "normalised": "integrates to 1",
+    "corrected": "corrected, since it does not integrate to 1",
+    "improper": "improper, so the marginal likelihood is defined only up to a constant",
+    "unknown": "could not be checked",
+    "as-written": "taken as written, and not checked",
+}
+
+
+def sections(result: Result) -> list[Section]:
+    found = list(_sections(result))
+    if result.problems or not result.reliable:
+        title = "FAILED" if isinstance(result, CheckReport) else "UNRELIABLE"
+        found.append(Section(title, [f"[{p.code}] {p.message}" for p in result.problems], alarming=True))
+    return found
+
+
+@singledispatch
+def _sections(result: Result) -> Iterator[Section]:
+    yield Section(paragraphs=[result.to_json()])
+
+
+@_sections.register
+def _outcome(result: Outcome) -> Iterator[Section]:
+    error = result.bridge.mcse if result.bridge and not result.exact else 0.0
+    title = f"BF10 = {factor(result.log_bf10, error)}" if result.log_bf10 < float("inf") else "BF10 is unbounded"
+    facts = [
+        ("Hypotheses", f"H1: {result.h1}; H0: {result.h0}"),
+        ("Data", result.describe_data()),
+        ("Prior", result.prior),
+        ("P(H1 | data)", f"{probability(result.posterior_probability)} at prior odds {result.prior_odds:.4g}"),
+    ]
+    if isinstance(result, Binomial):
+        facts.append(("Next prior", "Beta({:g}, {:g})".format(*result.posterior_shapes)))
+    if change := result.probability:
+        between = f"P({change.interval[0]:g} to {change.interval[1]:g})"
+        facts.append((between, f"{probability(change.prior)} before, {probability(change.posterior)} after"))
+    for summary in result.posterior:
+        mean, ends = interval(summary.mean, summary.hdi)
+        facts.append((summary.name, f"mean {mean}, {100 * summary.hdi_prob:g}% HDI {ends}"))
+    yield Section(f"{title}: {result.label}{_mark(result)}", facts=facts)
+
+    rows = [["exact", factor(result.log_bf10), with_error(result.log_bf10, 0), ""]] if result.exact else []
+    rows += [_estimate_row(name, estimate) for name, estimate in result.estimates()]
+    if result.log_bf10 < float("inf"):
+        yield Section(table=[["Method", "BF10", "log BF10", "Check"], *rows])
+    if fits := result.diagnostics:
+        rhat = "undefined" if fits.rhat is None else f"{fits.rhat:.3f}"
+        line = f"R-hat {rhat}, effective sample size {fits.ess:.0f}, {fits.divergences} divergences, seed {result.seed}"
+        yield Section(paragraphs=[line])
+
+
+def _estimate_row(name: str, estimate: Estimate) -> list[str]:
+    if "kernel" in name and not estimate.reliable:
+        return [name, "", "", "unreliable: too few draws near the null"]
+    verdict = "" if estimate.agrees is None else "agrees" if estimate.agrees else "DISAGREES"
+    logs = with_error(estimate.log_bf10, estimate.mcse)
+    return [name, factor(estimate.log_bf10, estimate.mcse), logs, verdict if estimate.reliable else "unreliable"]
+
+
+@_sections.register
+def _table(result: CorrelationTable) -> Iterator[Section]:
+    first = result.pairs[0]
+    rows = [["Pair", "n", "Dropped", "r", "BF10", "P(H1 | data)", "Evidence"]]
+    for pair in result.pairs:
+        counts = [", ".join(pair.columns), f"{pair.n:,}", f"{pair.dropped:,}", f"{pair.r:.3f}"]
+        rows.append([*counts, factor(pair.log_bf10, 1e-4), probability(pair.posterior_probability), pair.label])
+    facts = [
+        ("Hypotheses", f"H1: {first.h1}; H0: {first.h0}, at prior odds {first.prior_odds:.4g}"),
+        ("Prior", first.prior),
+    ]
+    yield Section("Exact tests of each pair", facts=facts, table=rows)
+    if result.joint:
+        yield from _outcome(result.joint)
+
+
+@_sections.register
+def _evidence(result: Evidence) -> Iterator[Section]:
+    yield Section(
+        f"log marginal likelihood = {with_error(result.log_ml, result.mcse)}{_mark(result)}",
+        facts=[("Model", result.model), *_model_facts(result), ("Seed", str(result.seed))],
+    )
+
+
+@_sections.register
+def _comparison(result: Comparison) -> Iterator[Section]:
+    first, second = result.models[:2]
+    label = evidence_label(result.log_bf10).replace("H1", "\0").replace("H0", second.model).replace("\0", first.model)
+    rows = [["Model", "log ML", "log BF to best", "BF to best", "Prior", "Posterior"]]
+    for model in result.models:
+        logs = [
+            with_error(model.log_ml, model.mcse) + " *" * model.up_to_constant,
+            with_error(model.log_bf, model.log_bf_mcse) if model.log_bf else "0",
+        ]
+        chances = [
+            f"{model.prior_probability:.3g}",
+            probability(model.posterior_probability, model.posterior_probability_mcse),
+        ]
+        rows.append(
+            [
+                model.model + _mark(model),
+                *logs,
+                factor(model.log_bf, model.log_bf_mcse) if model.log_bf else "1",
+                *chances,
+            ]
+        )
+    lead = f"log BF10 = {with_error(result.log_bf10, result.mcse)} for {first.model} against {second.model}"
+    yield Section(f"BF10 = {factor(result.log_bf10, result.mcse)}: {label}{_mark(result)}", [lead], table=rows)
+    if first.up_to_constant:
+        yield Section(paragraphs=["* Defined only up to a constant, which cancels in the Bayes factor."])
+    for model in result.models:
+        yield Section(model.model, facts=[*_model_facts(model), ("Seed", str(model.seed))])
+
+
+def _model_facts(result: Evidence) -> Iterator[tuple[str, str]]:
+    yield from _prior_facts(result.prior)
+    if result.prior.corrections:
+        yield "As written", f"log integral {with_error(result.log_integral, result.log_integral_mcse)}"
+    if result.observations:
+        yield "Observed", ", ".join(result.observations.names)
+    yield from (_fit_facts(result.diagnostics) if result.diagnostics else [("Draws", "none: there are no parameters")])
+    if result.settings and (target := result.settings.mcse) and result.diagnostics:
+        yield ("Precision", f"{target:.2g} was asked for, and {'reached' if result.mcse <= target else 'not reached'}")
+
+
+def _prior_facts(prior: Prior) -> Iterator[tuple[str, str]]:
+    yield "Prior", _PRIOR_STATUS[prior.status]
+    for improper in prior.improper:
+        yield "", f"{improper.parameter} ({improper.place}): {'flat' if improper.flat else 'improper'}"
+    for part in prior.corrections:
+        constant = with_error(part.log_constant, prior.mcse if part.method == "sampling" else 0)
+        yield ("", f"{', '.join(part.parameters) or 'a constant'} ({'; '.join(part.places)}): log constant {constant}")
+
+
+def _fit_facts(found: Diagnostics) -> Iterator[tuple[str, str]]:
+    draws = f"{found.draws:,}; R-hat {found.rhat or float('nan'):.3f}, effective sample size {found.ess:.0f}"
+    if isinstance(found, FitDiagnostics):
+        draws += "" if found.divergences is None else f", {found.divergences} divergences"
+        draws += f", {found.on_bound} on a bound" if found.on_bound else ""
+    yield "Draws", draws
+    yield "Proposals", f"{found.proposals:,}; overlap {found.overlap:.2f}, {found.rejected:,} rejected"
+
+
+@_sections.register
+def _bridge(result: BridgeEstimate) -> Iterator[Section]:
+    title = f"log integral = {with_error(result.log_integral, result.mcse)}{_mark(result)}"
+    yield Section(title, facts=list(_fit_facts(result.diagnostics)))
+
+
+@_sections.register
+def _demo(result: Demo) -> Iterator[Section]:
+    yield Section("1. Age and moped casualties")
+    answer, _, fits = _outcome(result.moped[0])
+    rows = [["Stan program", "Nuisance priors", "Exact BF10", "Bridge BF10", "log BF10", "Check"]]
+    for test in result.moped:
+        rows += [
+            [test.models[0].model, test.nuisance, factor(test.log_bf10), *_estimate_row("", e)[1:]]
+            for _, e in test.estimates()
+        ]
+    yield from (answer, Section(table=rows), fits, Section("2. A suspicious die"), *_outcome(result.die))
+
+
+@_sections.register
+def _check(result: CheckReport) -> Iterator[Section]:
+    rows = [["Check", "Result", "Value", "Expected", "Seconds"]]
+    for each in result.checks:
+        value = "" if each.value is None else with_error(each.value, each.mcse or 0)
+        expected = "" if each.expected is None else f"{each.expected:.6f}" + " (exact)" * each.exact
+        rows.append([each.name, "passed" if each.passed else "FAILED", value, expected, f"{each.seconds:.1f}"])
+    passed = sum(each.passed for each in result.checks)
+    yield Section(f"{passed} of {len(result.checks)} checks passed (seed {result.seed})", table=rows)
+
+
+@_sections.register
+def _calibration(result: Calibration) -> Iterator[Section]:
+    verdict = "No miscalibration found" if result.calibrated else "NOT CALIBRATED"
+    rows = [[f"P({result.programs[0]})", "Share that it made", "Runs"]]
+    rows += [[f"{each.predicted:.3f}", f"{each.observed:.3f}", str(each.runs)] for each in result.reliability]
+    notes = [f"{result.resumed} runs were already finished. Seed {result.seed}."]
+    yield Section(f"{verdict} in {len(result.runs)} runs (p = {result.p_value:.2g})", notes, table=rows)
+    rows = [["True model", "Runs", "Compelling", "Inconclusive", "Misleading"]]
+    for each in result.power:
+        shares = (each.compelling, each.inconclusive, each.misleading)
+        rows.append([each.truth, str(each.runs), *(f"{share:.0%}" if each.runs else "" for share in shares)])
+    yield Section(f"How often the Bayes factor passes {result.threshold:g}", table=rows)
+
+
+@_sections.register
+def _setup(result: Setup) -> Iterator[Section]:
+    origin = "installed by stanbf" if result.managed else "your own"
+    cmdstan = f"{result.versions['cmdstan']}, {origin}, in {result.cmdstan}"
+    yield Section("Ready", facts=[("CmdStan", cmdstan), ("Compiler", result.compiler), ("Cache", result.cache)])
+
+
+@_sections.register
+def _project(result: Project) -> Iterator[Section]:
+    yield Section(f"Wrote {result.folder}", [*(f"  {name}" for name in result.files), "Run `stanbf check` there."])
+
+
+def _mark(result: Result) -> str:
+    return "" if result.reliable else " (UNRELIABLE)"

@@ -1,0 +1,39 @@
+"""Printing no more digits than an error supports."""
+
+import math
+
+_EXACT_DIGITS = 7
+
+
+def with_error(value: float, error: float) -> str:
+    if error < 5e-7:
+        return f"{round(value, 6) + 0.0:.6f}"
+    decimals = max(0, -math.floor(math.log10(error / 2)))
+    return f"{round(value, decimals) + 0.0:.{decimals}f} ± {error:.{decimals}f}"
+
+
+def factor(log_value: float, error: float = 0.0) -> str:
+    """A Bayes factor from its log, which may be far beyond the range of a float."""
+    if not math.isfinite(log_value):
+        return "unbounded" if log_value > 0 else "unknown"
+    noise = max(error, abs(log_value) * 1e-13, 1e-300)
+    digits = min(max(1 - math.floor(math.log10(noise * 3)), 1), _EXACT_DIGITS)
+    exponent, fraction = divmod(log_value / math.log(10), 1)
+    mantissa = round(10**fraction, digits - 1)
+    exponent, mantissa = (exponent + 1, 1.0) if mantissa == 10 else (exponent, mantissa)
+    if -4 <= exponent < 6:
+        return f"{mantissa * 10**exponent:.{max(digits - 1 - int(exponent), 0)}f}"
+    return f"{mantissa:.{digits - 1}f}e{int(exponent):+d}"
+
+
+def probability(value: float, error: float = 0.0) -> str:
+    """Never 0 or 1 by rounding."""
+    if not 0.00005 <= value <= 0.99995:
+        return "< 0.0001" if value < 0.5 else "> 0.9999"
+    return with_error(value, error) if error >= 0.00005 else f"{value:.4f}"
+
+
+def interval(mean: float, ends: tuple[float, float]) -> tuple[str, str]:
+    """With enough decimals to show the interval's width."""
+    decimals = min(max(3, 2 - math.floor(math.log10(max(ends[1] - ends[0], 1e-12)))), 12)
+    return f"{mean:.{decimals}f}", f"[{ends[0]:.{decimals}f}, {ends[1]:.{decimals}f}]"

@@ -1,0 +1,163 @@
+"""Single plots, each drawn on the axes that it is given."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+from scipy import stats
+
+from stanbf.analyses.binomial import Binomial
+from stanbf.analyses.correlation import Correlation, CorrelationTable
+from stanbf.analyses.dice import Dice
+from stanbf.analyses.outcome import Curve
+from stanbf.arrays import Array
+from stanbf.exact.binomial import binomial_posterior
+from stanbf.exact.distribution import Distribution
+from stanbf.exact.updating import Update
+from stanbf.marginal.compare import Comparison
+from stanbf.report.fonts import literally
+from stanbf.workflow.calibrate import Calibration
+
+# Okabe and Ito's colours, which stay distinct under colour blindness.
+BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#666666"
+_MOST_POINTS = 5000
+
+
+def prior_and_posterior(result: Correlation | Binomial, axes: Axes) -> None:
+    prior, posterior, (summary,) = result.prior_distribution, result.posterior_distribution, result.posterior
+    x, null = _grid(*result.limits, posterior), 0.0 if isinstance(result, Correlation) else result.p0
+    _densities(axes, x, prior, posterior)
+    if isinstance(result, Binomial):
+        flat = binomial_posterior(result.successes, result.trials)
+        axes.plot(x, flat.pdf(x), color=ORANGE, linestyle="-.", label="Likelihood (scaled)")
+    inside = np.linspace(*summary.hdi, 200)
+    axes.fill_between(inside, posterior.pdf(inside), color=BLUE, alpha=0.15, label=f"{100 * summary.hdi_prob:g}% HDI")
+    axes.axvline(null, color="black", linewidth=1, linestyle=":", label="Null")
+    axes.set(xlabel=r"Correlation $\rho$" if isinstance(result, Correlation) else "Chance of a success $p$")
+    _finish_densities(axes)
+
+
+def updating(result: Update, axes: Axes) -> None:
+    ends = np.concatenate([each.ppf([0.002, 0.998]) for each in (result.prior, result.posterior)])
+    low, high = result.posterior.ppf([0.002, 0.998])
+    x = _grid(max(ends.min(), low - 10 * (high - low)), min(ends.max(), high + 10 * (high - low)), result.posterior)
+    _densities(axes, x, result.prior, result.posterior)
+    logs = result.posterior.logpdf(x) - result.prior.logpdf(x)
+    likelihood = np.exp(logs - np.nanmax(logs))
+    axes.plot(x, likelihood / np.trapezoid(likelihood, x), color=ORANGE, linestyle="-.", label="Likelihood (scaled)")
+    axes.set(xlabel="Parameter")
+    _finish_densities(axes)
+
+
+def faces(result: Dice, axes: Axes) -> None:
+    numbers = np.arange(1, len(result.counts) + 1)
+    low, high = np.transpose([summary.hdi for summary in result.posterior])
+    axes.vlines(numbers, low, high, color=BLUE, label=f"{100 * result.posterior[0].hdi_prob:g}% HDI")
+    axes.plot(numbers, [summary.mean for summary in result.posterior], "o", color=BLUE, label="Posterior mean")
+    axes.plot(
+        numbers - 0.15, np.divide(result.alpha, sum(result.alpha)), "s", color=GREY, markersize=4, label="Prior mean"
+    )
+    axes.plot(
+        numbers + 0.15,
+        np.divide(result.counts, sum(result.counts) or np.nan),
+        "x",
+        color=ORANGE,
+        label="Share of rolls",
+    )
+    axes.hlines(result.chances, numbers - 0.5, numbers + 0.5, color="black", linewidth=1, linestyle=":", label="Null")
+    axes.set(xlabel="Face", ylabel="Chance", ylim=(0, None), title="Prior and posterior")
+    axes.xaxis.set_major_locator(MaxNLocator(12, integer=True))
+    axes.legend(frameon=False)
+
+
+def scatter(result: Correlation, axes: Axes) -> None:
+    rows = result.observed
+    axes.plot(
+        *rows[:: math.ceil(len(rows) / _MOST_POINTS)].T, "o", color="black", markersize=4 if len(rows) < 200 else 1
+    )
+    rho = result.posterior[0].mean if result.posterior else result.r
+    angles = np.linspace(0, 2 * math.pi, 200)
+    for mass, style in ((0.5, "-"), (0.8, "--"), (0.95, ":")):
+        unit = math.sqrt(-2 * math.log(1 - mass)) * np.cos([angles, angles - math.acos(rho)]).T
+        axes.plot(*(rows.mean(axis=0) + rows.std(axis=0) * unit).T, color=BLUE, linestyle=style, label=f"{mass:.0%}")
+    axes.set_xlabel(result.columns[0], **literally(result.columns[0]))
+    axes.set_ylabel(result.columns[1], **literally(result.columns[1]))
+    axes.set(title="Data and the fitted bivariate normal")
+    axes.legend(frameon=False)
+
+
+def bayes_factors(curve: Curve, axes: Axes, *, of_prior: bool) -> None:
+    decades = np.where(np.isfinite(curve.log_bf10), curve.log_bf10, np.nan) / math.log(10)
+    axes.plot(curve.x, decades, color=BLUE)
+    axes.axhline(0, color="black", linewidth=1, linestyle=":")
+    if of_prior:
+        axes.plot(curve.used, np.interp(curve.used, curve.x, decades), "o", color=ORANGE, label="Prior in force")
+        axes.set(xscale="log", title="Bayes factor against the prior")
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.legend(frameon=False)
+    else:
+        axes.set(title="Bayes factor as the data accumulate")
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    low, high = axes.get_ylim()
+    axes.set(xlabel=curve.label, ylabel="BF$_{10}$", ylim=(min(low, -1.05), max(high, 1.05)))
+    axes.yaxis.set_major_locator(MaxNLocator(7, integer=True))
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda e, _: f"{10.0**e:g}" if abs(e) < 5 else f"$10^{{{e:.0f}}}$"))
+
+
+def pairs(result: CorrelationTable, axes: Axes) -> None:
+    shown = sorted(result.pairs, key=lambda pair: -pair.log_bf10)[:20]
+    for place, pair in enumerate(shown):
+        summary = pair.posterior[0] if pair.posterior else None
+        axes.hlines(place, *(summary.hdi if summary else (pair.r, pair.r)), color=BLUE)
+        axes.plot(summary.mean if summary else pair.r, place, "o", color=BLUE)
+    _name_rows(axes, [", ".join(pair.columns) for pair in shown])
+    axes.axvline(0, color="black", linewidth=1, linestyle=":")
+    title = "Each pair" if len(shown) == len(result.pairs) else f"The {len(shown)} pairs with most evidence"
+    axes.set(xlim=(-1.02, 1.02), xlabel=r"Correlation $\rho$: posterior mean and HDI", title=title)
+
+
+def models(result: Comparison, axes: Axes) -> None:
+    places = np.arange(len(result.models))
+    axes.barh(places, [model.posterior_probability for model in result.models], 0.5, color=BLUE, label="Posterior")
+    axes.plot([model.prior_probability for model in result.models], places, "D", color=ORANGE, label="Prior")
+    _name_rows(axes, [model.model for model in result.models])
+    axes.set(xlim=(0, 1), xlabel="Probability", title="Model probabilities")
+    axes.legend(frameon=False)
+
+
+def reliability(result: Calibration, axes: Axes) -> None:
+    runs, predicted, observed = np.transpose([(b.runs, b.predicted, b.observed) for b in result.reliability])
+    low, high = stats.binom.ppf([[0.025], [0.975]], runs, predicted) / runs
+    axes.plot([0, 1], [0, 1], color="black", linewidth=1, linestyle=":")
+    axes.vlines(
+        predicted, np.maximum(low, 0), high, color=BLUE, alpha=0.3, linewidth=7, label="95% range if calibrated"
+    )
+    axes.plot(predicted, observed, "o", color=ORANGE, label="Observed")
+    axes.set(xlabel="Posterior probability of the first model", ylabel="Share of runs that it made")
+    axes.set(title=f"Reliability over {len(result.runs)} runs (p = {result.p_value:.2g})")
+    axes.legend(frameon=False)
+
+
+def _name_rows(axes: Axes, names: list[str]) -> None:
+    axes.set_yticks(range(len(names)), names, **literally("".join(names)))
+    axes.set_ylim(len(names) - 0.5, -0.5)
+
+
+def _grid(low: float, high: float, posterior: Distribution) -> Array:
+    """Even over the range, and dense wherever the posterior is, however narrow."""
+    first, last = posterior.ppf([1e-5, 1 - 1e-5])
+    x = np.union1d(np.linspace(low, high, 600), np.linspace(first, last, 300))
+    return np.asarray(x[(x > low) & (x < high)])
+
+
+def _densities(axes: Axes, x: Array, prior: Distribution, posterior: Distribution) -> None:
+    axes.plot(x, prior.pdf(x), color=GREY, linestyle="--", label="Prior")
+    axes.plot(x, posterior.pdf(x), color=BLUE, linewidth=2, label="Posterior")
+
+
+def _finish_densities(axes: Axes) -> None:
+    # A density that is infinite at a bound would flatten the rest.
+    top = max(float(np.nanquantile(np.asarray(line.get_ydata(), dtype=float), 0.98)) for line in axes.lines)
+    axes.set(ylabel="Density", ylim=(0, min(axes.get_ylim()[1], 1.25 * top)), title="Prior and posterior")
+    axes.legend(frameon=False)

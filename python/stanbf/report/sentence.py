@@ -1,0 +1,46 @@
+"""A sentence that states a result as a paper would."""
+
+import math
+
+from stanbf.analyses.correlation import CorrelationTable
+from stanbf.analyses.outcome import Outcome, evidence_label
+from stanbf.marginal.compare import Comparison
+from stanbf.marginal.evidence import Evidence
+from stanbf.report.numbers import factor, interval, with_error
+from stanbf.result import Result
+
+# A paper needs three digits.
+_ROUGH = 0.005
+
+
+def sentence(result: Result) -> str:
+    """Empty for an unreliable result, which is not fit to cite."""
+    if not result.reliable:
+        return ""
+    if isinstance(result, CorrelationTable):
+        return sentence(result.joint) if result.joint else ""
+    if isinstance(result, Evidence):
+        return (
+            f"The log marginal likelihood of {result.model}, estimated by bridge sampling, was "
+            f"{with_error(result.log_ml, result.mcse)} (Monte Carlo standard error)."
+        )
+    if isinstance(result, Comparison):
+        first, second = (model.model for model in result.models[:2])
+        return (
+            f"Bridge sampling gave {evidence_label(result.log_bf10)} in a comparison of {first} (H1) with {second} "
+            f"(H0): BF10 = {factor(result.log_bf10, max(result.mcse, _ROUGH))}, log BF10 = "
+            f"{with_error(result.log_bf10, result.mcse)} (Monte Carlo standard error)."
+        )
+    if not isinstance(result, Outcome):
+        return ""
+    error = max(result.bridge.mcse if result.bridge and not result.exact else 0, _ROUGH)
+    value = f"= {factor(result.log_bf10, error)}" if math.isfinite(result.log_bf10) else "unbounded"
+    text = (
+        f"A Bayesian {result.test} test ({result.describe_data()}) of H1 ({result.h1}) against H0 ({result.h0}) "
+        f"gave {result.label}, BF10 {value} (prior: {result.prior})."
+    )
+    if len(result.posterior) == 1:
+        (summary,) = result.posterior
+        mean, ends = interval(summary.mean, summary.hdi)
+        text += f" Under H1, the posterior mean of {summary.name} was {mean}, {100 * summary.hdi_prob:g}% HDI {ends}."
+    return text.replace("!=", "\u2260")

@@ -1,0 +1,99 @@
+"""One run of a calibration, and the two ways to get many done: local processes, or a Dask cluster."""
+
+import json
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from itertools import islice
+from typing import Any, cast
+
+from stanbf.engine.source import Source
+from stanbf.engine.workers import Worker, cores, side_by_side
+from stanbf.errors import InputError
+from stanbf.files import digest
+from stanbf.marginal.compare import compare
+from stanbf.settings import Options, Settings
+from stanbf.version import __version__
+
+# Runs that are sent to a cluster ahead of the results, which bounds the simulated data in memory.
+_IN_FLIGHT = 1000
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a run needs, the programs' source included. It refers to no file."""
+
+    number: int
+    sources: tuple[Source, ...]
+    data: dict[str, Any]
+    settings: Settings
+    priors: str
+    observed: tuple[str, ...]
+
+    @property
+    def key(self) -> str:
+        inputs = [self.data, asdict(self.settings), self.priors, self.observed, __version__]
+        return digest(*(source.hash for source in self.sources), json.dumps(inputs, sort_keys=True))
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`error` says why there is no Bayes factor."""
+
+    log_bf10: float | None = None
+    mcse: float | None = None
+    reliable: bool = False
+    error: str | None = None
+
+
+Keep = Callable[[Job, Answer], None]
+
+
+def solve(job: Job) -> Answer:
+    options = cast(Options, asdict(job.settings))
+    try:
+        found = compare(job.sources, data=job.data, priors=job.priors, observed=job.observed, **options)
+    except InputError as error:
+        return Answer(error=str(error))
+    return Answer(found.log_bf10, found.mcse, found.reliable)
+
+
+def run_locally(jobs: Iterator[Job], keep: Keep) -> None:
+    lock = threading.Lock()
+
+    def take() -> Job | None:
+        with lock:
+            return next(jobs, None)
+
+    def drain(_: int) -> None:
+        with Worker() as worker:
+            while job := take():
+                keep(job, worker.call(solve, job))
+
+    side_by_side(drain, range(cores()))
+
+
+def run_on_dask(jobs: Iterator[Job], keep: Keep, address: str) -> None:
+    """Dask runs a job again elsewhere if its worker dies."""
+    try:
+        from distributed import Client, as_completed
+    except ImportError:
+        raise InputError("--scheduler needs Dask. Install stanbf with its `dask` extra.") from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    with client:
+        pending: dict[Any, Job] = {}
+        finished = as_completed(loop=client.loop)
+
+        def submit(count: int) -> None:
+            for job in islice(jobs, count):
+                future = client.submit(solve, job, key=f"stanbf-{job.number}-{job.key}")
+                pending[future] = job
+                finished.add(future)
+
+        submit(_IN_FLIGHT)
+        for future in finished:
+            keep(pending.pop(future), future.result())
+            submit(1)

@@ -1,0 +1,79 @@
+"""What a calibration simulates from: a built-in test, or two programs and a Python function."""
+
+import runpy
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from stanbf.arrays import Generator
+from stanbf.engine.data import read_data
+from stanbf.engine.source import Source, read_source
+from stanbf.errors import InputError
+from stanbf.exact.binomial import MAX_FACES, binomial_log_bf10
+from stanbf.exact.correlation import KAPPAS
+from stanbf.files import PathLike, shipped
+from stanbf.settings import require_between, require_choice, require_fraction, require_positive, require_whole
+from stanbf.workflow.built_in import BUILT_IN, Design
+
+#: Takes the true model (0 for the first program, 1 for the second) and a generator. Returns Stan data.
+Simulator: TypeAlias = Callable[[int, Generator], Mapping[str, Any]]
+MAX_SAMPLE_SIZE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """`draw` returns Stan data, and sampler settings that suit them."""
+
+    sources: tuple[Source, ...]
+    draw: Callable[[int, Generator], tuple[dict[str, Any], dict[str, Any]]]
+
+
+def built_in_scenario(test: str, design: Design) -> Scenario:
+    require_choice("the test", test, *BUILT_IN)
+    require_whole("--n", design.n, 3 if test == "correlation" else 1, MAX_SAMPLE_SIZE)
+    require_between("--kappa", design.kappa, *KAPPAS)
+    require_fraction("--p0", design.p0)
+    binomial_log_bf10(0, 0, design.p0, design.prior[0], design.prior[1])
+    require_whole("--faces", design.faces, 2, MAX_FACES)
+    require_positive("--alpha", design.alpha)
+
+    def draw(model: int, rng: Generator) -> tuple[dict[str, Any], dict[str, Any]]:
+        pair = BUILT_IN[test].simulate(design, model == 0, rng)
+        return pair.data, pair.tuning
+
+    names = [f"{name}.stan" for name in BUILT_IN[test].simulate(design, False, np.random.default_rng(0)).programs]
+    return Scenario(tuple(replace(read_source(shipped("stan") / name), path=name) for name in names), draw)
+
+
+def users_scenario(programs: Sequence[PathLike], simulator: Simulator | PathLike) -> Scenario:
+    """A `simulator` that is not a function is a Python file that defines `simulate`."""
+    sources = tuple(map(read_source, programs))
+    if not callable(simulator):
+        if not Path(simulator).is_file():
+            raise InputError(f"there is no simulator file {simulator}.")
+        function = _guarded(runpy.run_path, str(simulator)).get("simulate")
+        if not callable(function):
+            raise InputError(f"{simulator} must define `simulate(model, rng)`.")
+    else:
+        function = simulator
+
+    def draw(model: int, rng: Generator) -> tuple[dict[str, Any], dict[str, Any]]:
+        data = _guarded(function, model, rng)
+        if not isinstance(data, Mapping):
+            raise InputError(f"the simulator must return a dict of Stan data, not a {type(data).__name__}.")
+        return read_data(data, {name for source in sources for name in source.inputs}).values, {}
+
+    return Scenario(sources, draw)
+
+
+def _guarded(function: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return function(*arguments)
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = "" if isinstance(error, SyntaxError) else f" ({Path(frame.filename).name}, line {frame.lineno})"
+        raise InputError(f"the simulator failed{place}: {type(error).__name__}: {error}") from error
