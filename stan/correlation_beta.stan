@@ -14,8 +14,7 @@ data {
 }
 transformed data {
   real shape = 1 / kappa;
-  real log_mass = log_beta_mass((rho_min + 1) / 2, (rho_max + 1) / 2, shape,
-                                shape);
+  real log_mass = log_beta_mass((rho_min + 1) / 2, (rho_max + 1) / 2, shape, shape);
 }
 parameters {
   vector<lower=0>[2] sigma;
@@ -38,6 +37,5 @@ model {
   }
   // Stretching the beta over twice the width halves its density.
   target += beta_lpdf((rho + 1) / 2 | shape, shape) - log2() - log_mass;
-  target += normal_summary_lpdf(sample_cov | n, sample_mean, mu,
-                                cholesky_decompose(Sigma));
+  target += normal_summary_lpdf(sample_cov | n, sample_mean, mu, cholesky_decompose(Sigma));
 }

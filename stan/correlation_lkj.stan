@@ -25,8 +25,7 @@ model {
     target += -sum(log(sigma));
   }
   target += lkj_corr_cholesky_lpdf(L | 1 / kappa);
-  target += normal_summary_lpdf(sample_cov | n, sample_mean, mu,
-                                diag_pre_multiply(sigma, L));
+  target += normal_summary_lpdf(sample_cov | n, sample_mean, mu, diag_pre_multiply(sigma, L));
 }
 generated quantities {
   matrix[K, K] correlation = multiply_lower_tri_self_transpose(L);

@@ -22,6 +22,5 @@ model {
     // Flat in mu, and 1 / sigma. Improper, but it cancels in the Bayes factor.
     target += -sum(log(sigma));
   }
-  target += normal_summary_lpdf(sample_cov | n, sample_mean, mu,
-                                diag_matrix(sigma));
+  target += normal_summary_lpdf(sample_cov | n, sample_mean, mu, diag_matrix(sigma));
 }

@@ -90,7 +90,7 @@ class Curve:
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome(Result):
-    """`posterior_probability` is that of H1, given `prior_odds` in its favour."""
+    """`label` and `posterior_probability`, which is that of H1, follow from the Bayes factor and `prior_odds`."""
 
     test: str
     h1: str
@@ -102,9 +102,9 @@ class Outcome(Result):
     savage_dickey: Omitted[Estimate] = None
     kernel_density: Omitted[Estimate] = None
     agrees: Omitted[bool] = None
-    label: str = field(init=False)
+    label: str = ""
     prior_odds: float = 1.0
-    posterior_probability: float = field(init=False)
+    posterior_probability: float = 0.5
     posterior: tuple[Summary, ...] = ()
     probability: Omitted[IntervalProbability] = None
     diagnostics: Omitted[SamplerSummary] = None

@@ -42,9 +42,9 @@ class Toolchain:
 def find_toolchain() -> Toolchain:
     """Installs CmdStan into the cache if there is none to use."""
     settings = tuple(os.environ.get(name, "") for name in _BUILD_VARIABLES)
-    if own := _users_cmdstan():
-        return _describe(own, False, settings, _local_settings(own))
     prefix = cache_dir() / f"toolchain-{digest(*PACKAGES)[:8]}"
+    if (own := _users_cmdstan()) and not own.is_relative_to(prefix):
+        return _describe(own, False, settings, _local_settings(own))
     if re.search("[,:$]", str(prefix)):
         raise ToolchainError(f"the compiler cannot run from a path with , : or $ ({prefix}). Set STANBF_CACHE.")
     cmdstan = cached(prefix, _install) / "bin" / "cmdstan"

@@ -56,7 +56,7 @@ def _precision(values: Array) -> float:
     if all(float(np.float32(value)) == value for value in sample):
         return 1e-7
     digits = next(d for d in range(4, 18) if all(float(f"{value:.{d}g}") == value for value in sample))
-    return max(5 * 10.0**-digits, 2e-16)
+    return max(5 * 10.0**-digits, 1e-15)
 
 
 @dataclass(frozen=True)
@@ -135,5 +135,6 @@ def _require_same_density(recorded: Array, computed: Array, nearby: Array) -> No
         raise InputError(
             "the draws are not from this program and data: `lp__` minus the program's log density should be "
             f"constant, but varies by {np.std(gaps):.2g}. Give the program and data that made the draws. "
-            "If transformed data are random, all chains must share one seed, given by --seed or the files."
+            "If these did, look for random transformed data under different seeds, or a `~` statement in a branch "
+            "that depends on a parameter: the constant that it drops changes the posterior."
         )

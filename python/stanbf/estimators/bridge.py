@@ -28,7 +28,7 @@ _FEWEST_DRAWS_IN_A_CHAIN = 20
 _REPLICATES = 16
 # Proposal points for each posterior draw, up to each dimension: what a second affords for 4,000 draws.
 _POINTS_PER_DRAW = {12: 32, 32: 16, MAX_DIMENSION: 8}
-_MOST_POINTS = 2**25
+_MOST_POINTS = 2**24
 # All the error that is left when the posterior is exactly normal.
 _ROUNDING = 1e-12
 
@@ -82,15 +82,8 @@ def bridge_sampling(
         log_p = _at_draws(target, points)
         convergence, problems = assess(points, log_p, labels)
         folds = list(_cross_fit(target, points, log_p, labels, rng))
-        more = _REPLICATES
-        for _ in range(MAX_DOUBLINGS + 1):
-            for fold in folds:
-                fold.extend(target, more)
-            halves = [fold.solve() for fold in folds]
-            whole, more = _average(halves), len(folds[0].at_proposals)
-            pays = whole.proposal_error > whole.posterior_error and len(whole.proposal_terms) < _MOST_POINTS
-            if mcse is None or whole.error <= mcse or not pays:
-                break
+        halves = _solve(target, folds, mcse)
+        whole = _average(halves)
         diagnostics = Diagnostics(
             dimension=points.shape[2],
             draws=log_p.size,
@@ -152,6 +145,21 @@ def _cross_fit(target: Target, points: Array, log_p: Array, names: Sequence[str]
             )
         proposal = fit_proposal(training, log_p[:, fitted].ravel(), target.scores(training))
         yield Fold(proposal, points[:, held], log_p[:, held], size, rng)
+
+
+def _solve(target: Target, folds: Sequence[Fold], mcse: float | None) -> list[Solution]:
+    """Double the proposal points until the error is `mcse`, or a doubling no longer pays."""
+    before = math.inf
+    for _ in range(MAX_DOUBLINGS + 1):
+        for fold in folds:
+            fold.extend(target, len(fold.at_proposals) or _REPLICATES)
+        halves = [fold.solve() for fold in folds]
+        whole = _average(halves)
+        pays = whole.error < 0.85 * before or whole.proposal_error > whole.posterior_error
+        if mcse is None or whole.error <= mcse or not pays or 2 * len(whole.proposal_terms) > _MOST_POINTS:
+            break
+        before = whole.error
+    return halves
 
 
 def _average(halves: Sequence[Solution]) -> Solution:

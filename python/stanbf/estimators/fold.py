@@ -76,6 +76,6 @@ class Fold:
                 break
         # The proposal points, reweighted, see more of the tail of the draws' terms than the draws do.
         variance = np.mean(up * (1 - up - downs) ** 2) / math.exp(odds) + np.mean((1 - down) * (down - downs) ** 2)
-        posterior_error = math.sqrt(max(variance, down.var()) / effective_size(down)) / downs
+        posterior_error = math.sqrt(variance / effective_size(down)) / downs
         proposal_error = float(up.mean(axis=1).std(ddof=1)) / ups / math.sqrt(len(up))
         return Solution(log_z, float(posterior_error), float(proposal_error), up.ravel() / ups)

@@ -13,6 +13,7 @@ _STARTS_OF_EACH_KIND = 10
 _ITERATIONS = 50
 _MOST_CANDIDATES = 3
 _POINTS = 512
+_OVERFLOWING = 100.0
 # The largest weights are left out, so that one lucky point in a tail does not pass for a mode.
 _TRIMMED = 4
 # Without gradients, each step costs one density for every dimension. This bounds their total.
@@ -30,6 +31,9 @@ def missed_mass(target: Target, draws: Array, log_covered: ArrayFunction, log_z:
         starts = rng.permutation(starts)[: max(4, _MOST_DIFFERENCES // (_ITERATIONS * len(scales)))]
     peaks, heights = climb(target, starts, scales, _ITERATIONS)
     unseen = np.isfinite(heights) & (heights > log_covered(peaks))
+    # A climb that is still steep where exp() is about to overflow has found rounding error, not a peak.
+    steep = ~(np.abs(target.slopes(peaks, scales) * scales).max(axis=1) < 0.1)
+    unseen &= ~(steep & (np.abs(peaks[:, np.abs(draws[0]) < _OVERFLOWING / 2]) > _OVERFLOWING).any(axis=1))
     mass = 0.0
     for _ in range(_MOST_CANDIDATES):
         if not unseen.any():

@@ -65,7 +65,13 @@ class Distribution:
         """The shortest interval that holds `prob`."""
         below = np.linspace(0, 1 - prob, 1001)
         lows, highs = self.ppf(below), self.ppf(below + prob)
-        best = np.argmin(highs - lows)
+        best = int(np.argmin(highs - lows))
+        # The width is flat around its minimum. Where the densities at the two ends cross is sharper.
+        near = slice(max(best - 20, 1), min(best + 21, len(below) - 1))
+        with np.errstate(invalid="ignore"):
+            gaps = self.logpdf(lows[near]) - self.logpdf(highs[near])
+        if gaps[0] < 0 < gaps[-1]:
+            return float(np.interp(0, gaps, lows[near])), float(np.interp(0, gaps, highs[near]))
         return float(lows[best]), float(highs[best])
 
     @cached_property

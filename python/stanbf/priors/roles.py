@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from stanbf.arrays import Array
 from stanbf.errors import InputError, ModelError
-from stanbf.priors.dataflow import Call, Flow, joined
+from stanbf.priors.dataflow import Call, Flow, Reach, joined
 from stanbf.priors.program import Program
 from stanbf.priors.syntax import Node, base_name, subtrees
 from stanbf.priors.terms import Term
@@ -41,9 +41,12 @@ def unclear_error(program: Program, node: Node, why: str = "could be either prio
     return ModelError(f"this statement ({program.place(node)}) {why}:\n    {program.quote(node)}\n{_REMEDY}")
 
 
+def limits_of(declared: Node) -> list[Node]:
+    return [bound.children[1] for bound in declared.find_data("bound") if bound.children[0] in ("lower", "upper")]
+
+
 def bounds_of(program: Program, declared: Node) -> Flow:
-    limits = [bound for bound in declared.find_data("bound") if bound.children[0] in ("lower", "upper")]
-    return joined(program.trace.value(bound.children[1]) for bound in limits)
+    return joined(map(program.trace.value, limits_of(declared)))
 
 
 class _Judge:
@@ -65,6 +68,12 @@ class _Judge:
         self._counts = joined(self._sizes(data[name]) for name in self._observed if name in data).data
         self._shapes = joined(program.trace.value(declared) for declared in parameters.values()).data
         priors = [self._reach[term.number] for term in self._terms if self._of_densities(term) == "prior"]
+        # A flag that could have chosen a prior is a setting too, even if these data do not choose it.
+        priors += [
+            Reach(control=reach.control)
+            for reach in self._reach.values()
+            if reach.value.calls and all(call.variate.parameters for call in reach.value.calls)
+        ]
         self._settings = self._shapes | joined(reach.value | reach.control for reach in priors).data
 
     def roles(self) -> Roles:
@@ -93,9 +102,14 @@ class _Judge:
     def _looks_censored(self, call: Call) -> bool:
         """A bounded parameter with the observations' own distribution may stand for a censored one."""
         declared = self._program.declared("parameters").get(base_name(call.nodes[0]) or "")
-        bounded = declared is not None and any(b.children[0] in ("lower", "upper") for b in declared.find_data("bound"))
-        form = call.distribution, call.given.parameters
-        return bool(bounded and form[1] and form in [(c.distribution, c.given.parameters) for c in self._on_data])
+        limits = limits_of(declared) if declared else []
+        if not limits or not call.given.parameters:
+            return False
+        alike = [other for other in self._on_data if other.distribution == call.distribution]
+        if joined(map(self._program.trace.value, limits)).data:
+            return any(other.given.parameters == call.given.parameters for other in alike)
+        many = self._containers(call.variate.parameters)
+        return bool(many) and any(other.arguments == call.arguments for other in alike)
 
     def _of_densities(self, term: Term) -> Role | None:
         return _common({self._call_roles[call] for call in self._densities(term)})

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Unpack, cast
 
 from stanbf.engine.data import read_json
@@ -27,7 +27,7 @@ class Verdict:
     """
 
     name: str
-    passed: bool = field(init=False)
+    passed: bool = False
     problems: tuple[Problem, ...]
     seconds: float
     value: float | None = None

@@ -151,8 +151,8 @@ def _count(parents: _Size) -> _Size:
 
 
 def _with_ones(drivers: Array, limit: float) -> Array:
-    return np.vstack([np.ones(drivers.shape[1]), np.clip(drivers, -limit, limit)])
+    return np.asarray(np.vstack([np.ones(drivers.shape[1]), np.clip(drivers, -limit, limit)]))
 
 
 def _products(h: Array) -> Array:
-    return np.asarray(np.concatenate([h[: k + 1] * h[k] for k in range(len(h))]))
+    return np.concatenate([h[: k + 1] * h[k] for k in range(len(h))])

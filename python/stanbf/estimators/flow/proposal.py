@@ -18,8 +18,8 @@ _MOST_TRAINING_DRAWS = 5000
 # A layer costs time at every proposal point, so it must cut the misfit to this fraction.
 _WORTH_KEEPING = 0.92
 _GOOD_ENOUGH = 1e-6
-# Above this misfit in each dimension, safer tails cost little beside the error that is already there.
-_CLEARLY_NOT_NORMAL = 1e-4
+# Below this misfit the posterior is normal to rounding, and needs no safer tails.
+_EXACT = 1e-12
 _MOST_ROTATED = 50
 # Points are transformed in blocks that stay in the processor's cache.
 _BLOCK = 1024
@@ -66,7 +66,7 @@ def fit_proposal(points: Array, log_p: Array, scores: Array | None) -> Proposal:
     for fitter in (fit_splines, fit_autoregressive, fit_splines, adjustment):
         if best.misfit > _GOOD_ENOUGH and (layer := fitter(best)):
             best = _better(best, best.through(layer))
-    if best.misfit > _CLEARLY_NOT_NORMAL * dimension:
+    if best.misfit > _EXACT:
         return Proposal((*best.layers, Tails.of(dimension)))
     return Proposal(best.layers)
 

@@ -1,0 +1,52 @@
+"""Fixtures. Programs are cached by their content, so one that several tests write is compiled once."""
+
+import json
+from dataclasses import dataclass
+
+import jsonschema
+import pytest
+from hypothesis import HealthCheck, settings
+
+from stanbf.cli.main import main
+from support import ROOT
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    max_examples=40,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("quick")
+SCHEMA = json.loads((ROOT / "docs" / "result.schema.json").read_text())
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        """Standard output as strict JSON that the documented schema accepts."""
+        value = json.loads(self.out, parse_constant=lambda name: pytest.fail(f"{name} is not JSON"))
+        jsonschema.validate(value, SCHEMA)
+        return value
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cli(capfd):
+    def run(*words):
+        try:
+            code = main([str(word) for word in words])
+        except SystemExit as stop:
+            code = stop.code
+        return Ran(code, *capfd.readouterr())
+
+    return run

@@ -1,0 +1,51 @@
+"""Paths, and the one way in which a Monte Carlo estimate is compared with the truth."""
+
+import json
+import math
+import sys
+import time
+from pathlib import Path
+
+from scipy import integrate
+
+ROOT = Path(__file__).parents[1]
+MOPED = ROOT / "data" / "moped.csv"
+PROBLEMS = ROOT / "benchmarks" / "problems"
+STANBF = [sys.executable, "-m", "stanbf"]
+COIN = """
+data { int n; int k; }
+parameters { real<lower=0, upper=1> p; }
+model { k ~ binomial(n, p); }
+"""
+FAIR = "data { int n; int k; }\nmodel { k ~ binomial(n, 0.5); }\n"
+TOSSES = {"n": 10, "k": 2}
+
+
+def write(name, content):
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content), encoding="utf-8")
+    return path
+
+
+def assert_close(estimate, mcse, truth, cap=0.01, digits=1e-9):
+    """Within four reported errors, which are themselves capped. `digits` is the precision of the truth."""
+    assert mcse < cap
+    assert abs(estimate - truth) <= 4 * mcse + digits, f"{estimate} +- {mcse} against {truth}"
+
+
+def assert_evidence(result, truth, cap=0.01):
+    assert result.problems == ()
+    assert_close(result.log_ml, result.mcse, truth, cap, digits=1e-7)
+
+
+def log_integral(function, low, high):
+    return math.log(integrate.quad(function, low, high, epsabs=0, epsrel=1e-11, limit=200)[0])
+
+
+def wait_until(condition, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.05)
+    return value

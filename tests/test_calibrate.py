@@ -1,0 +1,89 @@
+"""Simulation-based calibration."""
+
+import os
+import signal
+import subprocess
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+from distributed import LocalCluster
+from scipy import special, stats
+
+import stanbf
+from stanbf.workflow.calibration_tests import calibration_p_value
+from support import COIN, FAIR, STANBF, assert_close, wait_until, write
+
+QUICK = {"chains": 2, "samples": 500, "warmup": 200}
+SIMULATOR = """
+def simulate(model, rng):
+    print("simulating")
+    return {"n": 10, "k": rng.binomial(10, rng.uniform() if model == 0 else 0.5)}
+"""
+
+
+def test_the_test_keeps_its_size_and_has_power():
+    rng, rejected = np.random.default_rng(1), []
+    for distortion in [lambda x: x] * 20 + [lambda x: x + 1, lambda x: 3 * x, lambda x: x / 3]:
+        log_bf = rng.normal(0, 2, 200)
+        rejected.append(calibration_p_value(distortion(log_bf), rng.random(200) < special.expit(log_bf), rng) < 0.01)
+    assert sum(rejected[:20]) <= 2
+    assert all(rejected[20:])
+
+
+def test_a_built_in_test_is_calibrated_and_reports_its_power():
+    found = stanbf.calibrate("binomial", n=20, runs=50, journal="runs", **QUICK)
+    assert found.reliable
+    compelling = np.mean(10 * stats.binom.pmf(np.arange(21), 20, 0.5) <= 1 / 21)
+    h1 = found.power[0]
+    assert_close(h1.compelling, (compelling * (1 - compelling) / h1.runs) ** 0.5, compelling, cap=0.13)
+    assert stanbf.plot(found).axes[0].get_title().startswith("Reliability over 50 runs")
+
+
+@pytest.mark.parametrize("design", [["correlation"], ["correlation", "--nuisance", "standardized"], ["dice"]])
+def test_the_other_built_in_tests_run(cli, design):
+    ran = cli("calibrate", *design, "--n", 30, "--runs", 3, "--journal", "runs", "--json")
+    assert [run["reliable"] for run in ran.json["runs"]] == [True] * 3
+
+
+def test_a_wrong_constant_is_caught(cli):
+    wrong = write("wrong.stan", FAIR.replace("k ~ binomial(n, 0.5)", "target += binomial_lpmf(k | n, 0.5) + 2.5"))
+    options = ["--simulator", write("s.py", SIMULATOR), "--runs", 40, "--journal", "runs", "--chains", 2, "--json"]
+    ran = cli("calibrate", write("coin.stan", COIN), wrong, *options)
+    assert (ran.code, [problem["code"] for problem in ran.json["problems"]]) == (1, ["miscalibrated"])
+
+
+def test_a_simulator_that_does_not_fit_the_programs(cli):
+    programs = write("coin.stan", COIN), write("fair.stan", FAIR)
+    ran = cli(
+        "calibrate", *programs, "--simulator", write("s.py", SIMULATOR.replace('"k"', '"y"')), "--journal", "runs"
+    )
+    assert ran.code == 2
+    assert "`k` (" in ran.err
+
+
+def test_interrupted_local_runs_resume_and_match_a_cluster_that_loses_a_worker():
+    options = [f"--{name}={value}" for name, value in QUICK.items()]
+    process = subprocess.Popen([*STANBF, "calibrate", "binomial", "--n=10", "--runs=16", "--journal=local", *options])
+    wait_until(lambda: len(list(Path("local").glob("*.json"))) >= 2)
+    process.kill()
+    process.wait()
+    local = stanbf.calibrate("binomial", n=10, runs=16, journal="local", **QUICK)
+    assert 2 <= local.resumed < 16
+
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        victim, finished_before = cluster.workers[0].pid, []
+
+        def kill_one():
+            finished_before.append(wait_until(lambda: len(list(Path("remote").glob("*.json")))))
+            os.kill(victim, signal.SIGKILL)
+
+        killer = threading.Thread(target=kill_one)
+        killer.start()
+        remote = stanbf.calibrate(
+            "binomial", n=10, runs=16, journal="remote", scheduler=cluster.scheduler_address, **QUICK
+        )
+        killer.join()
+    assert finished_before[0] < 16
+    assert (remote.runs, remote.p_value) == (local.runs, local.p_value)
