@@ -2,14 +2,13 @@
 
 import csv
 import pickle
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import psutil
 from scipy import integrate, stats
 
+from measure import cpu_seconds
 from stanbf.engine.build import Build
 from stanbf.engine.data import Data, read_data
 from stanbf.engine.draws import Draws
@@ -47,14 +46,6 @@ class Case:
             partial.write_bytes(pickle.dumps((draws, cpu_seconds(finished_only=True) - before)))
             partial.rename(path)
         return pickle.loads(path.read_bytes())
-
-
-def cpu_seconds(*, finished_only: bool = False) -> float:
-    """CPU used by this process and its workers or, with `finished_only`, by the chains that they ran."""
-    times = [child.cpu_times() for child in psutil.Process().children()]
-    if finished_only:
-        return sum(t.children_user + t.children_system for t in times)
-    return time.process_time() + sum(t.user + t.system for t in times)
 
 
 def ordinary() -> list[Case]:

@@ -41,7 +41,8 @@ def test_a_transformed_observation_needs_its_jacobian():
     path = write(
         "m.stan",
         """data { int form; vector[2] y; }
-        model { if (form == 0) y ~ lognormal(0, 1); else log(y) ~ std_normal(); if (form == 2) target += -sum(log(y)); }""",
+        model { if (form == 0) y ~ lognormal(0, 1); else log(y) ~ std_normal();
+                if (form == 2) target += -sum(log(y)); }""",
     )
     direct, bare, adjusted = (stanbf.evidence(path, {"form": form, "y": [2, 3]}) for form in range(3))
     assert stanbf.compare(direct, adjusted).log_bf10 == pytest.approx(0)

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import uuid
+from functools import partial
 
 import numpy as np
 import psutil
@@ -81,7 +82,7 @@ def test_edits_take_effect_and_comments_compile_nothing():
     os.utime(inner, (0, 0))
     assert stanbf.evidence(path, TOSSES).log_ml == pytest.approx(stats.binom.logpmf(2, 10, 0.3))
     assert first.log_ml == pytest.approx(stats.binom.logpmf(2, 10, 0.5))
-    assert sorted(os.listdir()) == ["inner.stan", "m.stan", "outer.stan"]
+    assert sorted(file.name for file in path.parent.iterdir()) == ["inner.stan", "m.stan", "outer.stan"]
 
 
 @pytest.fixture
@@ -145,12 +146,12 @@ def test_one_core_gives_the_same_answer():
         "1",
         "--json",
     ]
-    one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
-    outputs = [
-        subprocess.run([*front, *STANBF, *arguments], capture_output=True, check=True).stdout
-        for front in ([], one_core)
-    ]
-    assert outputs[0] == outputs[1]
+    cores = os.sched_getaffinity(0)
+    everywhere, confined = (
+        subprocess.check_output([*STANBF, *arguments], preexec_fn=partial(os.sched_setaffinity, 0, allowed))
+        for allowed in (cores, {min(cores)})
+    )
+    assert everywhere == confined
 
 
 def test_a_missing_toolchain_gives_exit_code_3_and_exact_answers_need_none(cli, monkeypatch, tmp_path):

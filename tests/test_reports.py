@@ -18,7 +18,6 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import stanbf
-from stanbf.report.fonts import literally
 from stanbf.report.numbers import factor, with_error
 from stanbf.report.schema import result_schema
 from support import MOPED, ROOT, write
@@ -75,10 +74,13 @@ def test_prior_likelihood_and_posterior_of_the_die():
         assert np.std(np.log(likelihood[1] / likelihood[0] ** 5)) < 1e-6
 
 
-def test_japanese_names_are_drawn_with_a_font_or_the_lack_is_reported(capfd):
-    has_font = subprocess.run(["fc-list", ":lang=ja"], capture_output=True, check=True).stdout
-    found = len(literally("年齢")["fontfamily"]) > 1
-    assert found == bool(has_font) == ("No installed font" not in capfd.readouterr().err)
+@pytest.mark.browser
+@pytest.mark.filterwarnings("error:Glyph")
+def test_japanese_names_are_drawn(capfd):
+    frame = pd.read_csv(MOPED).set_axis(["年齢", "死傷者数"], axis=1)
+    figure = stanbf.plot(stanbf.correlation(frame, exact_only=True), "data")
+    figure.savefig("f.png")
+    assert (figure.axes[0].get_xlabel(), capfd.readouterr().err) == ("年齢", "")
 
 
 @pytest.mark.parametrize(("name", "start"), [("f.png", b"\x89PNG"), ("f.pdf", b"%PDF"), ("f.svg", b"<?xml")])
@@ -90,6 +92,7 @@ def test_a_file_is_replaced_only_on_request(cli, name, start):
     assert Path(name).read_bytes().startswith(start)
 
 
+@pytest.mark.browser
 def test_the_report_in_chromium(cli, tmp_path):
     chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     assert chromium, "this test needs Chromium on the PATH"

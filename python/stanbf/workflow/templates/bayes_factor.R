@@ -3,18 +3,19 @@
 library(cmdstanr)
 library(bridgesampling)
 
+# Returns the log marginal likelihood and its Monte Carlo error.
 log_ml <- function(program) {
   # The log density is only available from a model that was compiled in this R process.
-  model <- cmdstan_model(program, include_paths = ".", dir = tempdir(), force_recompile = TRUE)
-  if (length(model$$variables()$$parameters) == 0) {
-    fit <- model$$sample("data.json", chains = 1, iter_sampling = 1, fixed_param = TRUE, refresh = 0)
-    fit$$init_model_methods()
-    return(fit$$log_prob(numeric(0)))
-  }
+  model <- cmdstan_model(program, include_paths = getwd(), dir = tempdir(), force_recompile = TRUE)
   fit <- model$$sample("data.json", seed = 1, iter_sampling = 5000, sig_figs = 17, refresh = 0)
-  logml(bridge_sampler(fit, method = "warp3", silent = TRUE))
+  if (length(model$$variables()$$parameters) == 0) {
+    return(c(mean(fit$$lp()), 0))
+  }
+  bridge <- bridge_sampler(fit, silent = TRUE)
+  c(logml(bridge), error_measures(bridge)$$cv)
 }
 
 set.seed(1)
-log_bf10 <- log_ml("$h1.stan") - log_ml("$h0.stan")
-cat("log BF10:", log_bf10, "\n")
+h1 <- log_ml("$h1.stan")
+h0 <- log_ml("$h0.stan")
+cat("log BF10:", h1[1] - h0[1], "+-", sqrt(h1[2]^2 + h0[2]^2), "\n")

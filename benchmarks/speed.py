@@ -1,0 +1,148 @@
+"""Time and memory, of commands and of their parts. Names on the command line choose among the measurements."""
+
+import csv
+import math
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+
+import stanbf
+from cases import HERE, ordinary
+from extra_tools import r_environment
+from measure import cpu_seconds, peak_megabytes, print_table
+from stanbf.engine.data import read_data
+from stanbf.engine.source import read_source
+from stanbf.estimators.smc import sequential_monte_carlo
+from stanbf.estimators.target import Target
+from stanbf.marginal.evidence import inspect
+from stanbf.marginal.model import Model
+from stanbf.priors.program import Program
+
+ROOT = HERE.parent
+MOPED_DATA = ROOT / "stan" / "checks" / "moped_standardized.json"
+Rows = Iterator[tuple[str, str]]
+
+
+def seconds(action: Callable[[], object], repeats: int = 3) -> float:
+    def once() -> float:
+        start = time.perf_counter()
+        action()
+        return time.perf_counter() - start
+
+    return float(np.median([once() for _ in range(repeats)]))
+
+
+def command(*words: object) -> Callable[[], object]:
+    return partial(subprocess.run, [sys.executable, "-m", "stanbf", *map(str, words)], capture_output=True)
+
+
+def commands() -> Rows:
+    stanbf.demo()
+    Path("bad.stan").write_text("parameters { real x }")
+    yield "`stanbf --help`", f"{seconds(command('--help')):.2f} s"
+    yield "A syntax error", f"{seconds(command('evidence', 'bad.stan')):.1f} s"
+    yield "`stanbf correlation`, 15 rows", f"{seconds(command('correlation', ROOT / 'data' / 'moped.csv')):.1f} s"
+    frame = pd.DataFrame(np.random.default_rng(1).multivariate_normal([0, 0], [[1, 0.3], [0.3, 1]], 10**6))
+    for label, marks in (("", {}), (" with decimal commas", {"sep": ";", "decimal": ","})):
+        frame.to_csv("big.csv", header=["x", "y"], index=False, **marks)
+        start, peak = time.perf_counter(), 0
+        process = psutil.Popen([sys.executable, "-m", "stanbf", "correlation", "big.csv"], stdout=subprocess.DEVNULL)
+        while process.poll() is None:
+            members = {process.pid, *(child.pid for child in process.children())}
+            found = (p.info["memory_info"] for p in psutil.process_iter(["memory_info"]) if p.pid in members)
+            peak = max(peak, sum(memory.rss for memory in found if memory))
+            time.sleep(0.05)
+        assert process.returncode == 0
+        yield (
+            f"`stanbf correlation`, a million rows{label}",
+            f"{time.perf_counter() - start:.1f} s, {peak / 1e6:.0f} MB",
+        )
+
+
+def exact() -> Rows:
+    for name, function, keys in (
+        ("correlation", stanbf.exact.correlation_log_bf10, ("r", "n", "kappa")),
+        ("binomial", stanbf.exact.binomial_log_bf10, ("k", "n", "p0", "a", "b")),
+    ):
+        rows = list(csv.DictReader((ROOT / "tests" / "reference" / f"{name}.csv").read_text().splitlines()))
+        start = time.perf_counter()
+        values = [function(*(float(row[key]) for key in keys), row["alternative"]) for row in rows]
+        each, truths = (time.perf_counter() - start) / len(rows), np.array([float(row["log_bf10"]) for row in rows])
+        worst = np.max(np.abs(values - truths) / np.maximum(1, np.abs(truths)))
+        yield f"Exact {name}, {len(rows):,} reference rows", f"{1000 * each:.2f} ms each, worst error {worst:.0e}"
+
+
+def smc() -> Rows:
+    names = [ROOT / "stan" / f"correlation_{name}.stan" for name in ("beta", "null")]
+    h1, h0 = (Model.of(Program.of(read_source(name)), MOPED_DATA, 1).density() for name in names)
+    with h1, h0:
+        start, errors = cpu_seconds(), []
+        for seed in range(20):
+            top, bottom = (sequential_monte_carlo(Target(d, d.gradient), d.dimension, seed) for d in (h1, h0))
+            errors.append(top.log_integral - bottom.log_integral - math.log(792.5971))
+        cost = (cpu_seconds() - start) / 20
+    yield "SMC, moped log Bayes factor, 20 seeds", f"RMSE {np.sqrt(np.mean(np.square(errors))):.4f}, {cost:.1f} CPU s"
+
+
+def prior_check() -> Rows:
+    costs = []
+    for case in ordinary():
+        model = Model.of(Program.of(read_source(case.program)), case.data, 1)
+        costs.append(seconds(partial(inspect, model, "check")) - seconds(partial(inspect, model, "as-written")))
+    yield "The prior check, slowest of the nine problems", f"{max(costs):.2f} s"
+
+
+def compiling() -> Rows:
+    """Stock is conda-forge's CmdStan with its GCC, under plain CmdStanPy. Each compile is of a fresh edit."""
+    shutil.copytree(ROOT / "stan", "stan")
+    path, text = Path("stan/edited.stan"), (ROOT / "stan" / "correlation_beta.stan").read_text()
+    script = f"import cmdstanpy; cmdstanpy.compile_stan_file({str(path)!r}, force=True)"
+    stock = partial(
+        subprocess.run, [sys.executable, "-c", script], env=r_environment(), check=True, capture_output=True
+    )
+
+    def edited() -> Path:
+        path.write_text(text.replace("log_mass", f"mass_{uuid.uuid4().hex}"))
+        return path
+
+    ours = seconds(lambda: Program.of(read_source(edited())).build())
+    yield "Compiling the correlation program", f"{ours:.1f} s, against {seconds(stock):.1f} s with stock CmdStanPy"
+    Path("data.json").write_text(read_data(MOPED_DATA).json)
+    arguments = ["sample", "num_samples=100000", "thin=100", "data", "file=data.json", "random", "seed=1"]
+    samplers = [Program.of(read_source(path)).build().sampler, path.with_suffix("")]
+    times = [seconds(partial(subprocess.run, [s, *arguments], check=True, capture_output=True)) for s in samplers]
+    yield "Its sampler, 100,000 iterations", f"{times[0]:.2f} s, against {times[1]:.2f} s"
+
+
+def scaling() -> Rows:
+    rng = np.random.default_rng(1)
+    stanbf.bridge_sampling(rng.normal(size=(4, 100, 1)), lambda x: -(x[:, 0] ** 2) / 2)  # pays for the imports
+    for dimension, length in ((20, 1000), (20, 4000), (20, 16_000), (1000, 10_000)):
+        draws = np.log(rng.gamma(3, size=(4, length, dimension)))
+        start = time.perf_counter()
+        found = stanbf.bridge_sampling(
+            draws, lambda x: (3 * x - np.exp(x)).sum(axis=1), gradient=lambda x: 3 - np.exp(x)
+        )
+        cost, error = time.perf_counter() - start, found.log_integral - dimension * math.log(2)
+        memory = f", {peak_megabytes():.0f} MB" * (dimension > 20)
+        yield f"{dimension:,} skewed dimensions, {4 * length:,} draws", f"{cost:.1f} s{memory}, error {error:.1e}"
+
+
+if __name__ == "__main__":
+    chosen = [
+        f for f in (scaling, commands, exact, smc, prior_check, compiling) if f.__name__ in sys.argv or not sys.argv[1:]
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        print_table(["What", "Measured"], (row for measure in chosen for row in measure()))
