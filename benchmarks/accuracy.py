@@ -14,10 +14,11 @@ from matplotlib.figure import Figure
 from cases import HERE, WORK, Case, ordinary
 from extra_tools import r_environment
 from measure import cpu_seconds, peak_megabytes, print_table
-from stanbf import bridge_sampling
 from stanbf.engine.density import Density
 from stanbf.engine.unconstrain import unconstrain
 from stanbf.files import digest
+from stanbf.marginal.integral import integrate
+from stanbf.settings import Settings
 
 METHODS = {"normal": "R, normal", "warp3": "R, Warp-III", "stanbf": "stanbf"}
 Runs = list[dict[str, float]]
@@ -33,16 +34,15 @@ def write_points(case: Case, fits: int) -> tuple[list[Path], int]:
     return files, density.dimension
 
 
-def by_stanbf(name: str, files: list[Path]) -> Runs:
+def by_stanbf(name: str, fits: int) -> Runs:
     """Runs in a process of its own, for its peak memory. One untimed call first pays for the imports."""
     case, runs = next(case for case in ordinary() if case.name == name), []
     with Density.of(case.built(), case.data, 1) as density:
-        for seed, file in enumerate([files[0], *files]):
-            points = np.fromfile(file).reshape(4, -1, density.dimension)
-            cpu = cpu_seconds()
-            found = bridge_sampling(points, density, gradient=density.gradient, seed=seed)
-            costs = {"seconds": cpu_seconds() - cpu, "megabytes": peak_megabytes()}
-            runs.append({"log_ml": found.log_integral, "mcse": found.mcse, "reliable": found.reliable, **costs})
+        for seed in [1, *range(1, fits + 1)]:
+            draws, start = case.fit(seed)[0], cpu_seconds()
+            found = integrate(density, draws, Settings(seed=seed), seed)
+            costs = {"seconds": cpu_seconds() - start, "megabytes": peak_megabytes()}
+            runs.append({"log_ml": found.log_value, "mcse": found.mcse, "reliable": not found.problems, **costs})
     return runs[1:]
 
 
@@ -70,7 +70,7 @@ def main(fits: int) -> None:
         sampling = np.mean([case.fit(seed)[1] for seed in range(1, fits + 1)])
         runs = {method: by_r(case, method, files, dimension) for method in ("normal", "warp3")}
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-            runs["stanbf"] = ours = fresh.submit(by_stanbf, case.name, files).result()
+            runs["stanbf"] = ours = fresh.submit(by_stanbf, case.name, fits).result()
         errors = rmse[case.name] = [np.sqrt(np.mean((column(r, "log_ml") - case.log_ml) ** 2)) for r in runs.values()]
         covered.append(np.mean(np.abs(column(ours, "log_ml") - case.log_ml) <= 2 * column(ours, "mcse")))
         unreliable.append(1 - column(ours, "reliable").mean())

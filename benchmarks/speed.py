@@ -18,16 +18,19 @@ import pandas as pd
 import psutil
 
 import stanbf
-from cases import HERE, ordinary
+from cases import HERE, Case, ordinary
 from extra_tools import r_environment
 from measure import cpu_seconds, peak_megabytes, print_table
 from stanbf.engine.data import read_data
+from stanbf.engine.density import Density
 from stanbf.engine.source import read_source
 from stanbf.estimators.smc import sequential_monte_carlo
 from stanbf.estimators.target import Target
 from stanbf.marginal.evidence import inspect
+from stanbf.marginal.integral import integrate
 from stanbf.marginal.model import Model
 from stanbf.priors.program import Program
+from stanbf.settings import Settings
 
 ROOT = HERE.parent
 MOPED_DATA = ROOT / "stan" / "checks" / "moped_standardized.json"
@@ -103,6 +106,23 @@ def prior_check() -> Rows:
     yield "The prior check, slowest of the nine problems", f"{max(costs):.2f} s"
 
 
+def costly() -> Rows:
+    Path("poisson.stan").write_text(
+        "data { int N; matrix[N, 5] X; array[N] int y; } parameters { vector[5] b; }"
+        "model { b ~ std_normal(); y ~ poisson_log_glm(X, 0, b); }"
+    )
+    x = np.random.default_rng(1).normal(size=(5000, 5))
+    data = {"N": len(x), "X": x, "y": np.random.default_rng(2).poisson(np.exp(x.sum(axis=1) / 3))}
+    case = Case("poisson", Path("poisson.stan"), read_data(data), math.nan)
+    draws, sampling = case.fit(1)
+    with Density.of(case.built(), case.data, 1) as density:
+        integrate(density, draws, Settings(seed=1), 1)
+        start = cpu_seconds()
+        wall = seconds(partial(integrate, density, draws, Settings(seed=1), 1), 1)
+        cost = f"{cpu_seconds() - start:.1f} CPU s in {wall:.1f} s, after {sampling:.1f} CPU s of sampling"
+    yield "The estimator on a Poisson regression with 5,000 rows", cost
+
+
 def compiling() -> Rows:
     """Stock is conda-forge's CmdStan with its GCC, under plain CmdStanPy. Each compile is of a fresh edit."""
     shutil.copytree(ROOT / "stan", "stan")
@@ -141,7 +161,9 @@ def scaling() -> Rows:
 
 if __name__ == "__main__":
     chosen = [
-        f for f in (scaling, commands, exact, smc, prior_check, compiling) if f.__name__ in sys.argv or not sys.argv[1:]
+        f
+        for f in (scaling, commands, exact, smc, prior_check, costly, compiling)
+        if f.__name__ in sys.argv or not sys.argv[1:]
     ]
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)

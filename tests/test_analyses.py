@@ -107,6 +107,15 @@ def test_binomial_hypotheses(low, high):
         assert_matches(estimate, truth)
 
 
+def test_extreme_binomials():
+    assert stanbf.binomial(10**9, 2 * 10**9, seed=1).agrees
+    found = stanbf.binomial(10, 10, prior=(0.5, 0.5), method="all", seed=1)
+    for estimate in (found.bridge, found.smc, found.savage_dickey):
+        assert_matches(estimate, stats.betabinom.logpmf(10, 10, 0.5, 0.5) + 10 * math.log(2))
+    with pytest.raises(stanbf.InputError, match="too little of the prior"):
+        stanbf.binomial(5, 10, prior=(1000, 1000), alternative=(0.9, 1))
+
+
 def test_a_certain_null():
     assert_matches(stanbf.binomial(12, 12, p0=1, seed=1).bridge, -math.log(13))
     assert stanbf.binomial(11, 12, p0=1).to_dict()["exact"] == {"log_bf10": None, "unbounded": True}

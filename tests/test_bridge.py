@@ -68,6 +68,14 @@ def test_constants_scales_and_shifts_carry_through(constant, log_scale, shift):
     assert_close(found.log_integral, found.mcse, constant + 2 * log_scale, cap=0.002)
 
 
+@settings(max_examples=15)
+@given(st.integers(1, 4), st.integers(61, 300), st.integers(1, 12), st.booleans())
+def test_any_shape_of_normal_draws(chains, length, dimension, with_gradient):
+    draws = normals(length, (chains, length, dimension))
+    found = bridge_sampling(draws, normal, gradient=np.negative if with_gradient else None, seed=1)
+    assert_close(found.log_integral, found.mcse, 0)
+
+
 def test_the_error_matches_the_scatter_under_autocorrelation():
     fits = [bridge_sampling(log_gamma_draws(seed, (4, 500, 3), 0.7), log_gamma, seed=seed) for seed in range(30)]
     chi_squared = sum((fit.log_integral / fit.mcse) ** 2 for fit in fits)

@@ -203,6 +203,22 @@ def test_hierarchical_priors_need_no_sampling():
     assert prior.mcse < 1e-6
 
 
+def test_truncation_that_depends_on_hyperparameters_and_narrow_priors():
+    path = program(
+        """real mu; real<lower=0> tau; vector<lower=0>[30] by_stan; vector<lower=0>[30] by_hand;
+        vector<lower=0>[2] far; real<lower=low, upper=high> scaled;""",
+        """mu ~ normal(1, 1); tau ~ exponential(1);
+        by_stan ~ normal(mu, tau) T[0, ];
+        target += normal_lpdf(by_hand | mu, tau) - 30 * normal_lccdf(0 | mu, tau);
+        far ~ normal([1e6, 1e6 + 1]', 0.01);
+        (scaled - low) / (high - low) ~ beta(2, 3);
+        y ~ normal(by_stan[1] + by_hand[1], 1);""",
+        "real y; real low; real high;",
+    )
+    prior = checked(path, {"y": Y, "low": -1, "high": 4})
+    assert (prior.status, constants(prior)) == ("corrected", {"scaled": pytest.approx(math.log(5))})
+
+
 def test_a_constant_that_must_be_sampled_adds_its_error():
     path = program("real a; real<lower=0> b;", "a ~ normal(1, 1); b ~ normal(a, 1); y ~ normal(a, 1);")
     found = stanbf.evidence(path, {"y": Y}, seed=1)

@@ -150,6 +150,7 @@ def test_rolls_and_tallies(content):
     ("content", "message"),
     [
         ("2\n1\n1\n4\n3\n6\n", "rolls or one count for each face"),
+        ("roll\n#REF!\n1\n2\n", "row 2: '#REF!' is not a number"),
         ("2,1,1,4,3,6\n", "has one row"),
         ("28\n42\n80\n", "--counts if these are counts"),
         ("face,seen\n1,2\n2,1\n3,4\n4,4\n5,1\n6,3\n", "choose one of the columns"),

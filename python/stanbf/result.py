@@ -9,7 +9,7 @@ from importlib import metadata
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
 from pydantic import Field, TypeAdapter, ValidationError
-from pydantic.json_schema import SkipJsonSchema
+from pydantic.json_schema import SkipJsonSchema, WithJsonSchema
 
 from stanbf.errors import InputError
 from stanbf.files import PathLike, read_text, write_file
@@ -22,6 +22,8 @@ AGREEMENT_ERRORS = 5.0
 _T = TypeVar("_T")
 #: Marks a field that lives in memory only, such as draws.
 Unsaved: TypeAlias = SkipJsonSchema[Annotated[_T, Field(exclude=True)]]
+#: A number that may be infinite or unknown, which is null in JSON.
+Unbounded: TypeAlias = Annotated[float, WithJsonSchema({"type": ["number", "null"]})]
 #: Marks a field that is left out of the JSON when it does not apply.
 Omitted: TypeAlias = Annotated[_T | None, Field(exclude_if=lambda value: value is None)]
 

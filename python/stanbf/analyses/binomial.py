@@ -7,7 +7,7 @@ import numpy as np
 
 from stanbf.analyses.nested import savage_dickey
 from stanbf.analyses.outcome import Curve, IntervalProbability, Outcome, Summary, checkpoints
-from stanbf.analyses.runner import AnalysisOptions, Pair, Plan, require_stan_count, run
+from stanbf.analyses.runner import AnalysisOptions, Pair, Plan, require_stan_count, require_stan_mass, run
 from stanbf.analyses.tables.tallies import read_trials
 from stanbf.errors import InputError
 from stanbf.estimators.savage_dickey import Ratio
@@ -81,13 +81,15 @@ def binomial(
     a, b = float(prior[0]), float(prior[1])
     exact = binomial_log_bf10(successes, trials, p0, a, b, alternative)
     k, n, limits = int(successes), int(trials), range_of(alternative, p0, 0.0, 1.0)
+    log_mass = log_beta_mass(a, b, *limits)
     require_stan_count(n, plan)
+    require_stan_mass(log_mass, plan)
     before, after = (binomial_posterior(*counts, p0, a, b, limits) for counts in ((0, 0), (k, n)))
     change = probability and IntervalProbability.of(ordered(probability), before, after)
 
     def cross_check(fit: Evidence) -> tuple[Ratio, Ratio]:
         whole = fit if limits == (0, 1) else binomial_pair(k, n, p0, a, b, (0, 1)).fit(0, plan.settings)
-        return savage_dickey(whole, binomial_posterior(0, 0, p0, a, b), p0, limits, log_beta_mass(a, b, *limits))
+        return savage_dickey(whole, binomial_posterior(0, 0, p0, a, b), p0, limits, log_mass)
 
     return Binomial(
         test="binomial",

@@ -13,7 +13,7 @@ from stanbf.analyses.joint_correlation import JointCorrelation, joint_correlatio
 from stanbf.analyses.moments import FEWEST_ROWS, complete_rows, correlation_matrix, read_columns
 from stanbf.analyses.nested import savage_dickey
 from stanbf.analyses.outcome import Curve, IntervalProbability, Outcome, Summary, checkpoints
-from stanbf.analyses.runner import AnalysisOptions, Plan, run
+from stanbf.analyses.runner import AnalysisOptions, Plan, require_stan_mass, run
 from stanbf.arrays import Array
 from stanbf.errors import InputError
 from stanbf.estimators.savage_dickey import Ratio
@@ -131,6 +131,7 @@ def _test(
     after = correlation_posterior(r, n, kappa, limits, model.nuisance) if math.isfinite(exact) else None
     before = correlation_prior(kappa, limits) if probability else None
     change = IntervalProbability.of(ordered(probability), before, after) if probability and before and after else None
+    require_stan_mass(log_mass := log_prior_mass(kappa, *limits), plan)
     matrix: Array = np.array([[1, r], [r, 1]], dtype=float)
 
     def cross_check(fit: Evidence) -> tuple[Ratio, Ratio]:
@@ -138,7 +139,7 @@ def _test(
         fit = fit if model == whole else whole.pair(int(n), matrix).fit(0, plan.settings)
         # A Cholesky factor's free value is atanh(rho), which is half of a bounded rho's.
         stretch = 0.5 if model.family == "lkj" else 1.0
-        return savage_dickey(fit, correlation_prior(kappa), 0.0, limits, log_prior_mass(kappa, *limits), stretch)
+        return savage_dickey(fit, correlation_prior(kappa), 0.0, limits, log_mass, stretch)
 
     return Correlation(
         test="correlation",

@@ -11,7 +11,7 @@ from scipy.special import expit
 from stanbf.arrays import Array
 from stanbf.exact.distribution import Distribution
 from stanbf.marginal.evidence import Evidence
-from stanbf.result import Omitted, Problem, Result, Unsaved
+from stanbf.result import Omitted, Problem, Result, Unbounded, Unsaved
 
 _THRESHOLDS = [math.log(factor) for factor in (3, 10, 30, 100)]
 _LABELS = ["anecdotal", "substantial", "strong", "very strong", "decisive"]
@@ -27,7 +27,7 @@ METHODS = {
 class Exact:
     """An unbounded Bayes factor has an infinite log, which is null in JSON."""
 
-    log_bf10: float | None
+    log_bf10: Unbounded
     unbounded: bool
 
 
@@ -35,8 +35,8 @@ class Exact:
 class Estimate:
     """A log Bayes factor from the Stan programs. `agrees` is None if there is nothing to check it against."""
 
-    log_bf10: float
-    mcse: float
+    log_bf10: Unbounded
+    mcse: Unbounded
     agrees: bool | None
     reliable: bool
     problems: tuple[Problem, ...] = ()
@@ -121,7 +121,7 @@ class Outcome(Result):
     def log_bf10(self) -> float:
         """The exact value where there is one, and the bridge estimate otherwise."""
         best = self.exact or self.bridge
-        return math.nan if best is None or best.log_bf10 is None else best.log_bf10
+        return best.log_bf10 if best else math.nan
 
     @property
     def fit(self) -> Any:

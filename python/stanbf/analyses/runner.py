@@ -1,9 +1,12 @@
 """Running a built-in test's two Stan programs, and checking each estimate against the exact answer."""
 
 import math
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
+
+import numpy as np
 
 from stanbf import progress
 from stanbf.analyses.outcome import METHODS, Estimate, Exact, SamplerSummary
@@ -102,12 +105,18 @@ def run(pair: Pair, exact: float | None, plan: Plan, savage_dickey: SavageDickey
             found["smc"] = Ratio(top.log_value - bottom.log_value, error, problems)
         if plan.method in ("savage-dickey", "all") and savage_dickey:
             found["savage_dickey"], found["kernel_density"] = savage_dickey(h1)
-    return fields | _judged(found, exact, abs(h0.log_ml)) | {"models": tuple(fits), "diagnostics": _worst(fits)}
+    size = max(float(np.max(value)) for value in pair.data.values())
+    return fields | _judged(found, exact, size) | {"models": tuple(fits), "diagnostics": _worst(fits)}
 
 
 def require_stan_count(total: int, plan: Plan) -> None:
     if total > MAX_COUNT and not plan.exact_only:
         raise InputError(f"Stan counts up to {MAX_COUNT:,}. For {total:,} trials, use --exact-only.")
+
+
+def require_stan_mass(log_mass: float, plan: Plan) -> None:
+    if log_mass < math.log(sys.float_info.min) and not plan.exact_only:
+        raise InputError("H1's range holds too little of the prior for Stan to renormalise it. Use --exact-only.")
 
 
 def _by_smc(fit: Evidence, seed: int) -> Ratio:
@@ -119,13 +128,17 @@ def _by_smc(fit: Evidence, seed: int) -> Ratio:
 
 
 def _judged(found: dict[str, Ratio], exact: float | None, size: float) -> dict[str, Any]:
-    """With no exact answer, the cross-checks are held against the bridge. A kernel density is only shown."""
+    """With no exact answer, the cross-checks are held against the bridge. A kernel density is only shown.
+
+    `size` is the largest count in the data. Stan's rounding errors grow with it.
+    """
     reference = found["bridge"] if exact is None else Ratio(exact, 0.0)
     estimates: dict[str, Estimate] = {}
     problems: list[Problem] = []
     for name, ratio in found.items():
         gap, error = ratio.log_value - reference.log_value, math.hypot(ratio.mcse, reference.mcse)
-        agrees = None if ratio is reference else agree(gap, error, size=size * 1e-4)
+        judged = ratio is not reference and not (ratio.problems and math.isnan(gap))
+        agrees = agree(gap, error, size=size * 1e-4) if judged else None
         estimates[name] = Estimate(ratio.log_value, ratio.mcse, agrees, not ratio.problems, ratio.problems)
         if name != "kernel_density":
             problems += ratio.problems

@@ -27,6 +27,11 @@ class Data:
         return json.dumps(self.values, sort_keys=True)
 
     @property
+    def size(self) -> int:
+        """About how many numbers there are."""
+        return self.json.count(",") + 1
+
+    @property
     def hash(self) -> str:
         return digest(self.json)
 

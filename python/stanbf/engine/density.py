@@ -29,7 +29,7 @@ class Density:
     def __init__(
         self, library: Path, data: Data, seed: int, *, runtime: str, locate: Callable[[str], str] = str
     ) -> None:
-        self._library, self._data, self._seed = library, data, seed
+        self._library, self.data, self._seed = library, data, seed
         self._runtime, self._locate = runtime, locate
         self._stack = ExitStack()
         self._workers: list[Worker] = []
@@ -106,11 +106,11 @@ class Density:
     def _add_workers(self, count: int) -> tuple[list[str], list[str]]:
         added = [self._stack.enter_context(borrowed(self._runtime, self._library)) for _ in range(count)]
         for worker in added:
-            worker.send(loaded.load, str(self._library), self._data.json, self._seed)
+            worker.send(loaded.load, str(self._library), self.data.json, self._seed)
         try:
             names: list[tuple[list[str], list[str]]] = [worker.receive() for worker in added]
         except RuntimeError as error:
-            raise InputError(explain_data_error(self._locate(str(error)), self._data)) from None
+            raise InputError(explain_data_error(self._locate(str(error)), self.data)) from None
         except OSError as error:
             raise ToolchainError(f"cannot load the compiled model: {error}") from None
         self._workers += added

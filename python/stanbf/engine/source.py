@@ -9,7 +9,7 @@ import re
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from lark import Lark, Token
@@ -119,6 +119,13 @@ def read_source(path: PathLike) -> Source:
         tokens=tuple(str(token) for token, _ in found),
         origins=tuple((name, token.line or 1) for token, name in found),
     )
+
+
+@lru_cache(64)
+def is_valid(text: str) -> bool:
+    """Whether stanc accepts a self-contained program, which may declare functions that C++ defines."""
+    command = [find_toolchain().stanc, "--info", "--allow-undefined", "-"]
+    return not subprocess.run(command, input=text.encode(), capture_output=True).returncode
 
 
 def _included(token: Token) -> str:

@@ -17,7 +17,7 @@ from stanbf.estimators.modes import missed_mass
 from stanbf.estimators.numerics import reproducible
 from stanbf.estimators.target import Target
 from stanbf.result import Problem, Result, agree
-from stanbf.settings import Settings, require_positive
+from stanbf.settings import Settings, require_positive, require_whole
 
 MAX_DIMENSION = 5000
 MIN_OVERLAP = 0.05
@@ -29,8 +29,8 @@ _REPLICATES = 16
 # Proposal points for each posterior draw, up to each dimension: what a second affords for 4,000 draws.
 _POINTS_PER_DRAW = {12: 32, 32: 16, MAX_DIMENSION: 8}
 _MOST_POINTS = 2**24
-# All the error that is left when the posterior is exactly normal.
-_ROUNDING = 1e-12
+# The least error that is claimed, even for an exactly normal posterior: densities have rounding errors too.
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +61,7 @@ def bridge_sampling(
     gradient: ArrayFunction | None = None,
     seed: int | None = None,
     mcse: float | None = None,
+    proposals: int | None = None,
     names: Sequence[str] | None = None,
 ) -> BridgeEstimate:
     """Estimate the log integral of exp(log_density) from Markov chains that sample it.
@@ -68,7 +69,7 @@ def bridge_sampling(
     `draws` is (chain, draw, dimension), on an unconstrained space. `log_density` maps (n, dimension)
     to n values, and `gradient` maps it to (n, dimension); with it, the proposal fits better.
     `mcse` asks for more proposal points while they would bring the error down to that.
-    `names` label the coordinates in messages.
+    `proposals` caps their initial number, for a costly density. `names` label the coordinates in messages.
     """
     seed = Settings.of({"seed": seed}).seed
     if mcse is not None:
@@ -81,7 +82,7 @@ def bridge_sampling(
         rng = np.random.default_rng([seed, 0xB21D6E])
         log_p = _at_draws(target, points)
         convergence, problems = assess(points, log_p, labels)
-        folds = list(_cross_fit(target, points, log_p, labels, rng))
+        folds = list(_cross_fit(target, points, log_p, labels, _replicate_size(points, proposals), rng))
         halves = _solve(target, folds, mcse)
         whole = _average(halves)
         diagnostics = Diagnostics(
@@ -132,10 +133,19 @@ def _at_draws(target: Target, points: Array) -> Array:
     return log_p
 
 
-def _cross_fit(target: Target, points: Array, log_p: Array, names: Sequence[str], rng: Generator) -> Iterator[Fold]:
+def _replicate_size(points: Array, most: int | None) -> int:
+    """A power of two, as Sobol sets need."""
     chains, length, dimension = points.shape
     each = next(count for largest, count in _POINTS_PER_DRAW.items() if dimension <= largest)
-    size = 2 ** round(math.log2(min(each * max(chains * length, 4000), _MOST_POINTS) / (2 * _REPLICATES)))
+    usual = round(math.log2(each * max(chains * length, 4000)))
+    allowed = int(math.log2(require_whole("proposals", most, 1024, 2**62) if most else _MOST_POINTS))
+    return int(min(2 ** min(usual, allowed), _MOST_POINTS)) // (2 * _REPLICATES)
+
+
+def _cross_fit(
+    target: Target, points: Array, log_p: Array, names: Sequence[str], size: int, rng: Generator
+) -> Iterator[Fold]:
+    _, length, dimension = points.shape
     early, late = slice(length // 2), slice(length // 2, None)
     for fitted, held in ((early, late), (late, early)):
         training = points[:, fitted].reshape(-1, dimension)
@@ -172,7 +182,7 @@ def _average(halves: Sequence[Solution]) -> Solution:
     return Solution(
         (first.log_z + second.log_z) / 2,
         math.sqrt(a * a + a * b + b * b) / 2,
-        math.hypot(first.proposal_error / 2, second.proposal_error / 2, _ROUNDING * (1 + abs(first.log_z))),
+        math.hypot(first.proposal_error / 2, second.proposal_error / 2, _ROUNDING * (1 + 1e-6 * abs(first.log_z))),
         np.concatenate([first.proposal_terms, second.proposal_terms]),
     )
 

@@ -100,4 +100,8 @@ def _arviz() -> Any:
 
 def tail_shape(values: Array) -> float:
     """The Pareto k of the upper tail. Above 0.5, the variance of such values cannot be estimated well."""
-    return float(np.nan_to_num(_arviz().pareto_khat(values, chain_axis=None, draw_axis=-1, tail="right", r_eff=1)))
+    try:
+        shape = _arviz().pareto_khat(values, chain_axis=None, draw_axis=-1, tail="right", r_eff=1)
+    except ValueError:  # the largest values are all equal, as under a perfect proposal
+        return 0.0
+    return float(shape) if np.isfinite(shape) else 0.0

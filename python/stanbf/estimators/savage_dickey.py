@@ -50,7 +50,7 @@ def kernel_ratio(draws: Array, null: Array, inside: Array) -> Ratio:
     if nearby >= FEWEST_NEARBY:
         return Ratio(found.log_value, mcse)
     message = f"a kernel density needs {FEWEST_NEARBY} draws near the null and in the range, and has {nearby}."
-    return Ratio(found.log_value, mcse, (Problem("few_draws_near_null", message),))
+    return Ratio(math.nan, math.nan, (Problem("few_draws_near_null", message),))
 
 
 def conditional_ratio(target: Target, draws: Array, null: float, low: float, high: float) -> Ratio:
@@ -70,7 +70,7 @@ def conditional_ratio(target: Target, draws: Array, null: float, low: float, hig
         for block in np.array_split(np.arange(len(grid)), 16):
             others = modes[block] + np.einsum("gij,nj->ngi", roots[block], offsets)
             points = np.dstack([others, np.broadcast_to(grid[block], others.shape[:2])])
-            values = target(points.reshape(-1, dimension)).reshape(len(kept), -1)
+            values = target.finite(points.reshape(-1, dimension)).reshape(len(kept), -1)
             logs[:, block] = values + np.linalg.slogdet(roots[block])[1]
         masses = logs[:, :-1] + log_weights
         totals = log_sum_exp(masses, axis=1)

@@ -22,6 +22,7 @@ MAX_DIMENSION = 100
 _RUNS, _PARTICLES = 24, 1000
 _KEPT_SHARE = 0.7
 _MOST_STAGES = 200
+_MOST_SCATTER = 0.5
 _FREEDOM = 5.0
 _START_WIDTH = 1.5
 
@@ -59,7 +60,7 @@ class _Particles:
     def __init__(self, target: Target, start: _StudentT, runs: int, rng: Generator) -> None:
         self._target, self._start, self._rng = target, start, rng
         self.x = start.draw(rng, runs * _PARTICLES)
-        self.ratio = target(self.x) - start.log_density(self.x)
+        self.ratio = target.finite(self.x) - start.log_density(self.x)
         self.heat, self.log_z = 0.0, np.zeros(runs)
 
     def next_heat(self) -> float:
@@ -94,7 +95,7 @@ class _Particles:
 
     def _accept(self, proposed: Array, correction: Array) -> None:
         base = self._start.log_density(proposed)
-        ratio = self._target(proposed) - base
+        ratio = self._target.finite(proposed) - base
         gain = base - self._start.log_density(self.x) + self.heat * (ratio - self.ratio) + correction
         accepted = np.log(self._rng.random(len(gain))) < gain
         self.x[accepted], self.ratio[accepted] = proposed[accepted], ratio[accepted]
@@ -112,7 +113,7 @@ def sequential_monte_carlo(target: Target, dimension: int, seed: int, width: flo
             heat = 1.0 if stage == _MOST_STAGES else pilot.next_heat()
             pilot.warm_to(heat)
             runs.warm_to(heat)
-            if not np.isfinite(runs.log_z).all():
+            if not np.std(runs.log_z) < 2 * _MOST_SCATTER:
                 break
             covariance = np.cov(pilot.x.T) + 1e-6 * start.root @ start.root.T
             guide = _StudentT(pilot.x.mean(axis=0), np.linalg.cholesky(covariance))
@@ -123,10 +124,10 @@ def sequential_monte_carlo(target: Target, dimension: int, seed: int, width: flo
         log_z = float(log_sum_exp(runs.log_z)) - math.log(_RUNS)
         mcse = float(np.exp(runs.log_z - log_z).std(ddof=1)) / math.sqrt(_RUNS)
         particles = runs.x.reshape(_RUNS, _PARTICLES, dimension)
-        if np.std(runs.log_z) < 0.5:
+        if np.std(runs.log_z) < _MOST_SCATTER:
             return SmcEstimate(log_z, mcse, particles)
     message = "the independent runs of sequential Monte Carlo disagree widely. Use --method bridge."
-    return SmcEstimate(log_z, mcse, particles, (Problem("runs_disagree", message),))
+    return SmcEstimate(math.nan, math.nan, particles, (Problem("runs_disagree", message),))
 
 
 def _at_mode(target: Target, dimension: int, rng: Generator) -> _StudentT:

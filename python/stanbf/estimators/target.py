@@ -22,6 +22,11 @@ class Target:
         values = _checked("log_density", self.log_density(points), (len(points),))
         return np.where(np.isnan(values), -np.inf, values)
 
+    def finite(self, points: Array) -> Array:
+        """An infinite density, as where a value has rounded to its bound, also counts as zero."""
+        values = self(points)
+        return np.where(values < np.inf, values, -np.inf)
+
     def scores(self, points: Array) -> Array | None:
         return None if self.gradient is None else _checked("gradient", self.gradient(points), points.shape)
 

@@ -20,6 +20,7 @@ MAX_DIVERGENT_SHARE = 0.005
 MAX_ON_BOUND_SHARE = 0.01
 #: A requested precision may multiply the number of draws by this much, as long as they hold this many values.
 MAX_GROWTH, MAX_VALUES = 32, 50_000_000
+_DATA_IN_A_SECOND = 4e7
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +72,15 @@ def _bridge(density: Density, draws: Draws, mcse: float | None, seed: int) -> In
     with progress.step("Bridge sampling"):
         free = unconstrain(draws, density, np.random.default_rng(seed))
         names = [display_name(name) for name in density.free_names]
-        found = bridge_sampling(free.points, density, gradient=density.gradient, seed=seed, mcse=mcse, names=names)
+        found = bridge_sampling(
+            free.points,
+            density,
+            gradient=density.gradient,
+            seed=seed,
+            mcse=mcse,
+            proposals=_affordable(density, draws),
+            names=names,
+        )
     divergences = int(draws.column("divergent__").sum()) if "divergent__" in draws.columns else None
     diagnostics = FitDiagnostics(**asdict(found.diagnostics), divergences=divergences, on_bound=free.on_bound)
     problems = list(found.problems)
@@ -90,3 +99,13 @@ def _bridge(density: Density, draws: Draws, mcse: float | None, seed: int) -> In
         )
         problems.append(Problem("draws_on_bound", message))
     return Integral(found.log_integral, found.mcse, tuple(problems), diagnostics, draws, free.points)
+
+
+def _affordable(density: Density, draws: Draws) -> int:
+    """Proposal points that cost less than a second, or less than the sampling did.
+
+    Timing them would make the answer depend on the machine, so the cost is judged by the amount of data.
+    """
+    count = draws.values[:, :, 0].size
+    steps = float(draws.column("n_leapfrog__").sum()) if "n_leapfrog__" in draws.columns else 7 * count
+    return int(max(_DATA_IN_A_SECOND / (density.data.size + 50), steps, 4 * max(count, 4096)))

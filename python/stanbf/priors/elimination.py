@@ -94,6 +94,8 @@ def _settle(
         return bool(np.all(np.abs(changes) < 1e-7 + 10 * piece.error))
 
     tests = _spread_out(parameter, pool, places)
+    if len(tests) < 2:
+        return None
     changes = at(tests) - piece.log_value
     if matches(changes):
         return Step([parameter], terms, piece, method)
@@ -121,7 +123,12 @@ def _spread_out(parameter: Parameter, pool: Pool, places: Array) -> Array:
     tests = np.tile(pool.probes[0], (5, 1))
     tests[:, places] = pool.probes[np.arange(1, 6) % len(pool.probes)][:, places]
     tests[3:, places] = np.array([[4.0], [-4.0]]) * np.abs(tests[3:, places]) ** 0.25
-    return np.asarray(tests[np.isfinite(pool.values(pool.terms_on([parameter]), tests))])
+    terms = pool.terms_on([parameter])
+    # Stan's tail probabilities lose their precision below about exp(-12).
+    precise = np.abs(pool.values([term for term in terms if term in pool.normalisers], tests)) < 12 * len(
+        parameter.free
+    )
+    return np.asarray(tests[np.isfinite(pool.values(terms, tests)) & precise])
 
 
 def _by_group(group: list[Parameter], pool: Pool, seed: int) -> Step:

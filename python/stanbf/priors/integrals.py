@@ -9,6 +9,7 @@ import numpy as np
 from stanbf.arrays import Array, Generator
 from stanbf.engine.draws import display_name
 from stanbf.exact.line import integrate_line
+from stanbf.exact.quadrature import locate_peak
 from stanbf.priors.geometry import Element, Parameter, elements
 from stanbf.priors.pool import Pool
 from stanbf.priors.terms import Term
@@ -16,6 +17,7 @@ from stanbf.priors.terms import Term
 MAX_GAUSSIAN_SIZE = 2000
 MAX_DISTINCT_ELEMENTS = 500
 _MAX_ERROR = 1e-4
+_HUGE = 1e4
 # Elements whose log densities have the same shape at these positions have the same prior.
 _PROFILE = np.array([0.0, -1.3, 0.7, 2.1, -3.9, -12.0, 12.0])
 
@@ -80,7 +82,7 @@ def separable(parameter: Parameter, pool: Pool, rng: Generator, point: Array) ->
         return None
     maps = elements(parameter, pool.density, point)
     mixed = pool.may_mix(terms)
-    base = float(pool.values(terms, point[None])[0])
+    point, base = point.copy(), float(pool.values(terms, point[None])[0])
 
     def along(index: int, positions: Array, on: list[Term] = terms) -> Array:
         """The change in the log density, of the element's own value, as that one element moves."""
@@ -91,6 +93,13 @@ def separable(parameter: Parameter, pool: Pool, rng: Generator, point: Array) ->
     def integrand(index: int, anchor: float, positions: Array) -> Array:
         return np.asarray(along(index, positions) - anchor + maps[index].axis.log_slope(positions))
 
+    # Under a narrow prior the log density here is huge, and would swamp its own changes. Go to the peak.
+    for index in 2 * list(range(len(maps))):
+        if abs(base) > _HUGE:
+            peak, _ = locate_peak(partial(integrand, index, 0.0), np.linspace(*maps[index].axis.reach(), 201))
+            point[parameter.free[index]] = maps[index].free(np.array(peak))
+            base = float(pool.values(terms, point[None])[0])
+
     total, error, improper = base, 0.0, {}
     known: dict[object, tuple[float, float]] = {}
     for index, element in enumerate(maps):
@@ -98,8 +107,9 @@ def separable(parameter: Parameter, pool: Pool, rng: Generator, point: Array) ->
         marks = marks[np.isfinite(marks)]
         profile = along(index, np.concatenate([_PROFILE, marks]))
         smooth = np.isfinite(profile).all()
-        anchor = float(profile[0]) if smooth else 0.0
-        key = (element.axis, *(f"{value - anchor:.9g}" for value in profile)) if smooth else index
+        shared = smooth and abs(profile[0]) < _HUGE
+        anchor = float(profile[0]) if shared else 0.0
+        key = (element.axis, *(f"{value - anchor:.9g}" for value in profile)) if shared else index
         if key not in known:
             if len(known) == MAX_DISTINCT_ELEMENTS:
                 return None
@@ -113,7 +123,7 @@ def separable(parameter: Parameter, pool: Pool, rng: Generator, point: Array) ->
         log_value, relative = known[key]
         if log_value == math.inf:
             improper[_label(parameter, pool, index)] = _form_of(element, profile)
-            log_value = 0.0 if smooth else float(profile[np.isfinite(profile)][0])
+            log_value = 0.0 if shared else float(profile[np.isfinite(profile)][0])
         total, error = total + anchor + log_value, error + relative
     return Piece(total, error, improper) if math.isfinite(total) and error < _MAX_ERROR else None
 

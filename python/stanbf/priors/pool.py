@@ -28,6 +28,7 @@ class Pool:
         self.parameters = find_parameters(program, density)
         #: The numbers in the program and its settings. A narrow component of a mixture sits at one of them.
         self.landmarks: Array = np.empty(0)
+        self.normalisers = _normalisers(program, terms)
         self.tilt = np.zeros(density.dimension)
         self.probes: Array = np.empty((0, density.dimension))
         # Stan runs `jacobian +=` only together with its own Jacobian, which must then be taken off again.
@@ -54,7 +55,8 @@ class Pool:
 
     def names_in(self, term: Term) -> frozenset[str]:
         reach = self.program.trace.reaches[term.number]
-        return (reach.value.parameters | reach.control.parameters) & {p.name for p in self.parameters}
+        names = reach.value.parameters | reach.control.parameters | self.normalisers.get(term, frozenset())
+        return names & {parameter.name for parameter in self.parameters}
 
     def terms_on(self, parameters: Iterable[Parameter]) -> list[Term]:
         names = {parameter.name for parameter in parameters}
@@ -94,6 +96,19 @@ class Pool:
         self.parameters = [parameter for parameter in self.parameters if parameter not in parameters]
         for parameter in parameters:
             self.tilt[parameter.free] = 0
+
+
+def _normalisers(program: Program, terms: list[Term]) -> dict[Term, frozenset[str]]:
+    """Hand-written truncation terms that depend on hyperparameters, and the parameter that each belongs to."""
+    found = {}
+    calls = [(term, call) for term in terms for call in program.trace.reaches[term.number].value.calls]
+    for term, call in calls:
+        if call.cumulative and call.given.parameters:
+            alike = [(t, c) for t, c in calls if not c.cumulative and c.arguments == call.arguments]
+            owners = [c for t, c in alike if t.statement is term.statement] or [c for _, c in alike]
+            if len(owners) == 1:
+                found[term] = owners[0].variate.parameters
+    return found
 
 
 def starting_points(dimension: int, rng: Generator) -> Array:

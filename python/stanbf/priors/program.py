@@ -1,12 +1,13 @@
 """A program read for its terms and parameters, and its build with a switch on each term."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 from lark import UnexpectedInput
 
 from stanbf.engine.build import Build, build
-from stanbf.engine.source import Source
+from stanbf.engine.source import Source, is_valid
 from stanbf.priors.dataflow import Trace
 from stanbf.priors.syntax import Node, Ranks, blocks, declarations, parse
 from stanbf.priors.terms import Term, find_terms, with_switches
@@ -14,23 +15,25 @@ from stanbf.priors.terms import Term, find_terms, with_switches
 
 @dataclass(frozen=True)
 class Program:
-    """`tree` is None for syntax that is newer than the grammar here. Such a program cannot be checked."""
+    """`text` is what gets compiled. `tree` is None for a program that cannot be given switches, or checked."""
 
     source: Source
+    text: str
     tree: Node | None
     terms: list[Term]
 
     @classmethod
     def of(cls, source: Source) -> "Program":
-        try:
+        # Syntax that is newer than the grammar here must still run.
+        with suppress(UnexpectedInput, RecursionError):
             tree = parse(source)
-        except (UnexpectedInput, RecursionError):
-            return cls(source, None, [])
-        return cls(source, tree, find_terms(tree))
+            terms = find_terms(tree)
+            if is_valid(text := with_switches(source, tree, terms)):
+                return cls(source, text, tree, terms)
+        return cls(source, source.text, None, [])
 
     def build(self) -> Build:
-        switched = self.tree and self.terms and with_switches(self.source, self.tree, self.terms)
-        return build(self.source, switched or self.source.text)
+        return build(self.source, self.text)
 
     @cached_property
     def trace(self) -> Trace:

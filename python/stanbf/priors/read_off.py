@@ -11,7 +11,7 @@ from stanbf.exact.line import Axis
 from stanbf.priors.dataflow import Call
 from stanbf.priors.geometry import SIMPLEXES, Parameter, elements
 from stanbf.priors.pool import Pool
-from stanbf.priors.syntax import Node, base_name, names_in, ungrouped
+from stanbf.priors.syntax import Node, base_name, is_zero, names_in, ungrouped
 from stanbf.priors.terms import Term
 
 _SUPPORTS = {
@@ -32,6 +32,8 @@ _MULTIVARIATE = {
     "lkj_corr": ("corr_matrix", 2),
     "lkj_corr_cholesky": ("cholesky_factor_corr", 2),
 }
+# Symmetric distributions, and the place of their location after the variate.
+_LOCATIONS = {"normal": 1, "cauchy": 1, "double_exponential": 1, "logistic": 1, "student_t": 2}
 _ORDERED = {"ordered": Axis(), "positive_ordered": Axis(0.0)}
 
 
@@ -57,10 +59,7 @@ def _components(parameter: Parameter, term: Term, pool: Pool) -> list[Call]:
         if not plain or parameter.name in names_in(weight):
             return []
     calls = list(reach.value.calls)
-    direct = all(
-        not node.children[3] if node.data == "tilde" else node.data == "call" and node.children[0].endswith("pdf")
-        for node in written
-    )
+    direct = all(node.data == "tilde" or (node.data == "call" and node.children[0].endswith("pdf")) for node in written)
     own = any(pool.program.defines(f"{call.distribution}_lp") for call in calls)
     whole = term.signs == (1,) and not reach.control.parameters and len(calls) == len(written)
     return calls if direct and whole and not own else []
@@ -73,10 +72,16 @@ def _of_call(parameter: Parameter, term: Term, call: Call, pool: Pool, shape: li
     ranks = [pool.program.ranks(argument) for argument in arguments]
     if distribution in _UNIVARIATE:
         support, identical = _UNIVARIATE[distribution], set(ranks) <= {0}
+        # A scalar variate with a container among its arguments would be counted once for each element.
+        if not rank and not identical:
+            return None
+        if term.statement.data == "tilde" and (truncation := term.statement.children[3]):
+            return 0.0 if _is_truncated_at_its_bounds(parameter, truncation) else None
         if identical and rank == 1 and _ORDERED.get(parameter.kind) == support:
             return -len(parameter.free) / shape[-1] * float(gammaln(shape[-1] + 1))
-        # A scalar variate with a container among its arguments would be counted once for each element.
-        return 0.0 if (rank or identical) and _lies_on(parameter, pool, support) else None
+        if _is_centred(call) and _lies_on(parameter, pool, Axis(0.0)):
+            return -len(parameter.free) * math.log(2)
+        return 0.0 if _lies_on(parameter, pool, support) else None
     kind, least = _MULTIVARIATE.get(distribution, ("", 0))
     if kind != parameter.kind or (kind == "elementwise" and not _lies_on(parameter, pool, Axis())):
         return None
@@ -106,6 +111,17 @@ def _rank_if_covered(parameter: Parameter, term: Term, call: Call, pool: Pool, s
     if not once or pool.visits[term.number] != math.prod(shape[: len(loops)]):
         return None
     return len(shape) - len(loops)
+
+
+def _is_truncated_at_its_bounds(parameter: Parameter, truncation: Node) -> bool:
+    bounds = dict(bound.children for bound in parameter.declared.find_data("bound"))
+    return parameter.kind == "elementwise" and truncation.children[1:] == (bounds.get("lower"), bounds.get("upper"))
+
+
+def _is_centred(call: Call) -> bool:
+    """Whether the distribution is symmetric about a literal zero."""
+    place = _LOCATIONS.get(call.distribution)
+    return call.distribution == "std_normal" or (place is not None and is_zero(call.nodes[place]))
 
 
 def _may_be_array(node: Node, pool: Pool) -> bool:
@@ -152,6 +168,6 @@ def _lkj_excess(parameter: Parameter, term: Term, pool: Pool, shape: list[int]) 
 
 
 def _log_lkj_mass(size: int, eta: float) -> float:
-    """The log integral of det(R)^(eta - 1): Lewandowski, Kurowicka and Joe (2009), equation 16."""
+    """The log integral of det(R)^(eta - 1): Lewandowski, Kurowicka and Joe (2009)."""
     later = np.arange(1, size)
     return float(np.sum(later * betaln(0.5, eta + (later - 1) / 2)))

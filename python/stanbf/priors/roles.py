@@ -94,7 +94,9 @@ class _Judge:
             or (self._visits[term.number] > 1 and variate.data == "name")
             or (ranks(variate) == 0 and any(ranks(node) for node in call.nodes[1:2]))
         )
-        suspects = call.variate.data | (self._containers(call.given.data) if repeated else frozenset())
+        declared = self._program.declared("parameters")
+        bounds = joined(bounds_of(self._program, declared[name]) for name in call.variate.parameters).data
+        suspects = (call.variate.data - bounds) | (self._containers(call.given.data) if repeated else frozenset())
         if suspects & self._observed:
             return "likelihood"
         return "unclear" if (suspects or self._looks_censored(call)) and not self._named else "prior"

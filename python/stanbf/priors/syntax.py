@@ -79,6 +79,10 @@ def base_name(node: Node) -> str | None:
     return str(node.children[0]) if node.data == "name" else None
 
 
+def is_zero(node: Node) -> bool:
+    return node.data == "literal" and not "".join(node.children).strip("0.")
+
+
 def density_of(function: str) -> tuple[str, bool] | None:
     """For a function such as normal_lpdf: its distribution, and whether it is a cumulative probability."""
     found = _DENSITY.fullmatch(function)

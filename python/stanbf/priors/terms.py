@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from stanbf.engine.source import Source
-from stanbf.priors.syntax import Node, Ranks, blocks, declarations, density_of, subtrees, ungrouped
+from stanbf.priors.syntax import Node, Ranks, blocks, declarations, density_of, is_zero, subtrees, ungrouped
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ def _split(node: Node, ranks: Ranks, accumulators: set[str]) -> Iterator[tuple[l
     if expression is None or not (name in accumulators or (name, operator) in (("target", "+="), ("jacobian", "+="))):
         return
     summands = list(_summands(ungrouped(expression), -1 if operator == "-=" else 1))
-    added = [(part, sign) for part, sign in summands if _name(part) not in accumulators and not _is_zero(part)]
+    added = [(part, sign) for part, sign in summands if _name(part) not in accumulators and not is_zero(part)]
     densities = [[(part, sign)] for part, sign in added if _holds_density(part)]
     rest = [(part, sign) for part, sign in added if not _holds_density(part)]
     groups = [group for group in (*densities, rest) if group]
@@ -133,10 +133,6 @@ def _summands(node: Node, sign: int) -> Iterator[tuple[Node, int]]:
 
 def _name(node: Node) -> str | None:
     return str(node.children[0]) if node.data == "name" else None
-
-
-def _is_zero(node: Node) -> bool:
-    return node.data == "literal" and not "".join(node.children).strip("0.")
 
 
 def _holds_density(node: Node) -> bool:

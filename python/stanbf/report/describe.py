@@ -1,5 +1,6 @@
 """The sections of each kind of result: the answer first, then its meaning, then the checks."""
 
+import math
 from collections.abc import Iterator
 from functools import singledispatch
 
@@ -45,7 +46,7 @@ def _sections(result: Result) -> Iterator[Section]:
 @_sections.register
 def _outcome(result: Outcome) -> Iterator[Section]:
     error = result.bridge.mcse if result.bridge and not result.exact else 0.0
-    title = f"BF10 = {factor(result.log_bf10, error)}" if result.log_bf10 < float("inf") else "BF10 is unbounded"
+    title = f"BF10 = {factor(result.log_bf10, error)}" if result.log_bf10 < math.inf else "BF10 is unbounded"
     facts = [
         ("Hypotheses", f"H1: {result.h1}; H0: {result.h0}"),
         ("Data", result.describe_data()),
@@ -64,7 +65,7 @@ def _outcome(result: Outcome) -> Iterator[Section]:
 
     rows = [["exact", factor(result.log_bf10), with_error(result.log_bf10, 0), ""]] if result.exact else []
     rows += [_estimate_row(name, estimate) for name, estimate in result.estimates()]
-    if result.log_bf10 < float("inf"):
+    if result.log_bf10 < math.inf:
         yield Section(table=[["Method", "BF10", "log BF10", "Check"], *rows])
     if fits := result.diagnostics:
         rhat = "undefined" if fits.rhat is None else f"{fits.rhat:.3f}"
@@ -73,8 +74,8 @@ def _outcome(result: Outcome) -> Iterator[Section]:
 
 
 def _estimate_row(name: str, estimate: Estimate) -> list[str]:
-    if "kernel" in name and not estimate.reliable:
-        return [name, "", "", "unreliable: too few draws near the null"]
+    if not math.isfinite(estimate.log_bf10 + estimate.mcse):
+        return [name, "", "", "unreliable" + ": too few draws near the null" * ("kernel" in name)]
     verdict = "" if estimate.agrees is None else "agrees" if estimate.agrees else "DISAGREES"
     logs = with_error(estimate.log_bf10, estimate.mcse)
     return [name, factor(estimate.log_bf10, estimate.mcse), logs, verdict if estimate.reliable else "unreliable"]
@@ -86,7 +87,7 @@ def _table(result: CorrelationTable) -> Iterator[Section]:
     rows = [["Pair", "n", "Dropped", "r", "BF10", "P(H1 | data)", "Evidence"]]
     for pair in result.pairs:
         counts = [", ".join(pair.columns), f"{pair.n:,}", f"{pair.dropped:,}", f"{pair.r:.3f}"]
-        rows.append([*counts, factor(pair.log_bf10, 1e-4), probability(pair.posterior_probability), pair.label])
+        rows.append([*counts, factor(pair.log_bf10, 1e-3), probability(pair.posterior_probability), pair.label])
     facts = [
         ("Hypotheses", f"H1: {first.h1}; H0: {first.h0}, at prior odds {first.prior_odds:.4g}"),
         ("Prior", first.prior),
@@ -140,6 +141,8 @@ def _model_facts(result: Evidence) -> Iterator[tuple[str, str]]:
         yield "As written", f"log integral {with_error(result.log_integral, result.log_integral_mcse)}"
     if result.observations:
         yield "Observed", ", ".join(result.observations.names)
+    elif result.prior.status in ("normalised", "corrected"):
+        yield "Observed", "no variable in the data"
     yield from (_fit_facts(result.diagnostics) if result.diagnostics else [("Draws", "none: there are no parameters")])
     if result.settings and (target := result.settings.mcse) and result.diagnostics:
         yield ("Precision", f"{target:.2g} was asked for, and {'reached' if result.mcse <= target else 'not reached'}")
@@ -196,9 +199,9 @@ def _check(result: CheckReport) -> Iterator[Section]:
 @_sections.register
 def _calibration(result: Calibration) -> Iterator[Section]:
     verdict = "No miscalibration found" if result.calibrated else "NOT CALIBRATED"
-    rows = [[f"P({result.programs[0]})", "Share that it made", "Runs"]]
+    rows = [[f"P({result.programs[0]})", "How often true", "Runs"]]
     rows += [[f"{each.predicted:.3f}", f"{each.observed:.3f}", str(each.runs)] for each in result.reliability]
-    notes = [f"{result.resumed} runs were already finished. Seed {result.seed}."]
+    notes = [f"Seed {result.seed}." + f" {result.resumed} runs were already finished." * bool(result.resumed)]
     yield Section(f"{verdict} in {len(result.runs)} runs (p = {result.p_value:.2g})", notes, table=rows)
     rows = [["True model", "Runs", "Compelling", "Inconclusive", "Misleading"]]
     for each in result.power:

@@ -35,5 +35,5 @@ def probability(value: float, error: float = 0.0) -> str:
 
 def interval(mean: float, ends: tuple[float, float]) -> tuple[str, str]:
     """With enough decimals to show the interval's width."""
-    decimals = min(max(3, 2 - math.floor(math.log10(max(ends[1] - ends[0], 1e-12)))), 12)
+    decimals = min(max(3, 1 - math.floor(math.log10(max(ends[1] - ends[0], 1e-12)))), 12)
     return f"{mean:.{decimals}f}", f"[{ends[0]:.{decimals}f}, {ends[1]:.{decimals}f}]"

@@ -66,9 +66,9 @@ def faces(result: Dice, axes: Axes) -> None:
         label="Share of rolls",
     )
     axes.hlines(result.chances, numbers - 0.5, numbers + 0.5, color="black", linewidth=1, linestyle=":", label="Null")
-    axes.set(xlabel="Face", ylabel="Chance", ylim=(0, None), title="Prior and posterior")
+    axes.set(xlabel="Face", ylabel="Chance", ylim=(0, 1.35 * axes.get_ylim()[1]), title="Prior and posterior")
     axes.xaxis.set_major_locator(MaxNLocator(12, integer=True))
-    axes.legend(frameon=False)
+    axes.legend(frameon=False, loc="upper center", ncols=2)
 
 
 def scatter(result: Correlation, axes: Axes) -> None:
@@ -134,7 +134,7 @@ def reliability(result: Calibration, axes: Axes) -> None:
         predicted, np.maximum(low, 0), high, color=BLUE, alpha=0.3, linewidth=7, label="95% range if calibrated"
     )
     axes.plot(predicted, observed, "o", color=ORANGE, label="Observed")
-    axes.set(xlabel="Posterior probability of the first model", ylabel="Share of runs that it made")
+    axes.set(xlabel="Posterior probability of the first model", ylabel="Share of runs in which it was true")
     axes.set(title=f"Reliability over {len(result.runs)} runs (p = {result.p_value:.2g})")
     axes.legend(frameon=False)
 

@@ -12,6 +12,7 @@ from stanbf.errors import InputError
 
 _SEPARATORS = "\t;|, "
 _SAMPLED_ROWS = 300
+_SPOILT = re.compile(r"(?<!\w)\d|^\W|^inf(inity)?$")
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,9 @@ def _find_header(rows: list[list[str]], wanted: Sequence[str]) -> tuple[int | No
     first = next(filter(is_data, range(len(rows))), len(rows))
     above = rows[:first]
     worded = [p for p, row in enumerate(above) if not any(is_number(row[i]) for i in filled)]
+    if len(filled) == 1 and numeric:
+        # In a lone column, a spoilt first value such as #REF! must not pass for the name.
+        worded = [p for p in worded if not _SPOILT.search(tidy(above[p][filled[0]]))]
     named = [sum(tidy(row[i]) not in MISSING for i in filled) for row in above]
     # R leaves its row names without a heading, so one name may be lacking.
     for candidates, least in (

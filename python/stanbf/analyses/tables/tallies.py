@@ -24,7 +24,8 @@ def read_rolls(source: Any, column: str | None, faces: int, options: FileOptions
     """The count of each face, and the rolls in order (from 0) if the table lists them one by one."""
     table = read_table(source, [column] if column else [], options)
     table.require_no_totals()
-    numeric = table.numeric_places()
+    if not (numeric := table.numeric_places()):
+        raise InputError(f"{table.label} holds no numbers in {table.listing()}. Give each roll as its face, from 1.")
     counted = [place for place in numeric if _COUNTS.fullmatch(tidy(table.names[place]))]
     if len(table.frame) == 1 and len(numeric) > 1:
         raise InputError(f"{table.label} has one row. Give counts with --counts, or put one roll in each row.")

@@ -7,10 +7,12 @@ from scipy.special import ndtri
 
 from stanbf.arrays import Array
 
+_RATE = 2.3
+
 
 @dataclass(frozen=True)
 class Tails:
-    """x = z, plus the square of how far |z| exceeds `start`. It must be the last layer."""
+    """x = z up to `start`, and a sinh of the excess beyond it. It must be the last layer."""
 
     start: float
 
@@ -21,14 +23,14 @@ class Tails:
 
     def forward(self, x: Array) -> tuple[Array, Array]:
         rows, columns = np.nonzero(np.abs(x) > self.start)
-        slope = np.sqrt(1 + 4 * (np.abs(x[rows, columns]) - self.start))
+        angle = np.arcsinh(_RATE * (np.abs(x[rows, columns]) - self.start))
         z = x.copy()
-        z[rows, columns] = np.copysign(self.start + (slope - 1) / 2, x[rows, columns])
-        return z, -np.bincount(columns, np.log(slope), x.shape[1])
+        z[rows, columns] = np.copysign(self.start + angle / _RATE, x[rows, columns])
+        return z, -np.bincount(columns, np.log(np.cosh(angle)), x.shape[1])
 
     def inverse(self, z: Array) -> tuple[Array, Array]:
         rows, columns = np.nonzero(np.abs(z) > self.start)
-        excess = np.abs(z[rows, columns]) - self.start
+        angle = _RATE * (np.abs(z[rows, columns]) - self.start)
         x = z.copy()
-        x[rows, columns] += np.copysign(excess**2, z[rows, columns])
-        return x, -np.bincount(columns, np.log1p(2 * excess), z.shape[1])
+        x[rows, columns] = np.copysign(self.start + np.sinh(angle) / _RATE, z[rows, columns])
+        return x, -np.bincount(columns, np.log(np.cosh(angle)), z.shape[1])
