@@ -18,6 +18,8 @@ from stanbf.files import digest
 _NATIVE = Path(__file__).with_name("native")
 # Hidden symbols keep the models that one worker loads from sharing each other's globals.
 _SHARED = "-fPIC -fvisibility=hidden"
+# By default Clang inlines less of Stan's templates than GCC does, and its samplers run up to a third slower.
+_INLINING = "-mllvm -inline-threshold=800"
 
 
 @dataclass(frozen=True)
@@ -38,15 +40,16 @@ class Build:
 def build(source: Source, text: str) -> Build:
     """Compile `text`, unless the cache has it. It must keep the source's tokens on their lines."""
     toolchain = find_toolchain()
+    flags = f"{_SHARED} {_INLINING}" if "clang" in toolchain.compiler else _SHARED
 
     def create(staging: Path) -> None:
         runtime = build_runtime(toolchain)
         with Worker(toolchain.environment()) as worker, progress.step(f"Compiling {source.name}", long=True):
-            worker.call(_compile, text, toolchain.cmdstan, runtime, worker.scratch)
+            worker.call(_compile, text, flags, toolchain.cmdstan, runtime, worker.scratch)
             for name in ("model", "model.so"):
                 shutil.move(worker.scratch / name, staging)
 
-    entry = cache_dir() / "builds" / digest(text, _runtime_key(toolchain))[:32]
+    entry = cache_dir() / "builds" / digest(text, flags, _runtime_key(toolchain))[:32]
     return Build(source, cached(entry, create), toolchain)
 
 
@@ -68,7 +71,7 @@ def _runtime_key(toolchain: Toolchain) -> str:
     return digest(toolchain.key, _SHARED, *(path.read_bytes() for path in sorted(_NATIVE.iterdir())))
 
 
-def _compile(text: str, cmdstan: Path, runtime: Path, scratch: Path) -> None:
+def _compile(text: str, flags: str, cmdstan: Path, runtime: Path, scratch: Path) -> None:
     """Runs in a worker: CmdStanPy changes the working directory and reads the environment."""
     import cmdstanpy
 
@@ -84,7 +87,7 @@ def _compile(text: str, cmdstan: Path, runtime: Path, scratch: Path) -> None:
             cpp_options={
                 "KEEP_OBJECT": "true",
                 "PRECOMPILED_HEADERS": "false",
-                "CXXFLAGS_PROGRAM": f"{_SHARED} -include {shared}/precompiled.hpp -include {shared}/switches.hpp",
+                "CXXFLAGS_PROGRAM": f"{flags} -include {shared}/precompiled.hpp -include {shared}/switches.hpp",
             },
         )
     except ValueError as error:

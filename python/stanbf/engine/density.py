@@ -18,6 +18,7 @@ from stanbf.errors import InputError, ModelError, ToolchainError
 # More workers start once a density has used this many seconds, and share batches that take this long.
 _WORTH_A_WORKER = 0.4
 _WORTH_SHARING = 0.01
+_VALUES_IN_A_ROUND = 1_000_000
 
 
 class Density:
@@ -96,10 +97,15 @@ class Density:
 
     def _spread(self, function: Callable[..., Any], rows: Array, ways: int, *arguments: Any) -> list[Any]:
         workers = self._workers[:ways]
-        for worker, part in zip(workers, np.array_split(rows, ways), strict=True):
-            worker.send(function, part, *arguments)
+        # Each message is copied several times on its way, so a large batch goes in rounds.
+        parts = np.array_split(rows, ways * (1 + rows.size // _VALUES_IN_A_ROUND))
+        replies = []
         try:
-            return [worker.receive() for worker in workers]
+            for start in range(0, len(parts), ways):
+                for worker, part in zip(workers, parts[start:], strict=False):
+                    worker.send(function, part, *arguments)
+                replies += [worker.receive() for worker in workers]
+            return replies
         except RuntimeError as error:
             raise ModelError(f"the program failed: {self._locate(str(error))}") from None
 

@@ -124,7 +124,7 @@ def read_source(path: PathLike) -> Source:
 @lru_cache(64)
 def is_valid(text: str) -> bool:
     """Whether stanc accepts a self-contained program, which may declare functions that C++ defines."""
-    command = [find_toolchain().stanc, "--info", "--allow-undefined", "-"]
+    command = [str(find_toolchain().stanc), "--info", "--allow-undefined", "-"]
     return not subprocess.run(command, input=text.encode(), capture_output=True).returncode
 
 

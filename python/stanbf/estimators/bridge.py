@@ -26,9 +26,10 @@ MAX_TAIL_SHAPE = 0.7
 MAX_DOUBLINGS = 6
 _FEWEST_DRAWS_IN_A_CHAIN = 20
 _REPLICATES = 16
-# Proposal points for each posterior draw, up to each dimension: what a second affords for 4,000 draws.
-_POINTS_PER_DRAW = {12: 32, 32: 16, MAX_DIMENSION: 8}
+# Proposal points for each posterior draw, up to each dimension: what a second, or the sampling, affords.
+_POINTS_PER_DRAW = {12: 32, 32: 16, 128: 8, 512: 4, MAX_DIMENSION: 2}
 _MOST_POINTS = 2**24
+_MOST_TRAINING_VALUES = 2_000_000
 # The least error that is claimed, even for an exactly normal posterior: densities have rounding errors too.
 _ROUNDING = 1e-6
 
@@ -146,14 +147,16 @@ def _cross_fit(
     target: Target, points: Array, log_p: Array, names: Sequence[str], size: int, rng: Generator
 ) -> Iterator[Fold]:
     _, length, dimension = points.shape
+    enough = (5 if target.gradient else 20) * dimension
     early, late = slice(length // 2), slice(length // 2, None)
     for fitted, held in ((early, late), (late, early)):
-        training = points[:, fitted].reshape(-1, dimension)
+        step = math.ceil(log_p[:, fitted].size / max(enough, _MOST_TRAINING_VALUES // dimension))
+        training = points[:, fitted][:, ::step].reshape(-1, dimension)
         if len(fixed := np.flatnonzero(np.ptp(training, axis=0) == 0)):
             raise InputError(
                 f"every chain is stuck: `{names[fixed[0]]}` does not move. Reparameterise, or leave out constants."
             )
-        proposal = fit_proposal(training, log_p[:, fitted].ravel(), target.scores(training))
+        proposal = fit_proposal(training, log_p[:, fitted][:, ::step].ravel(), target.scores(training))
         yield Fold(proposal, points[:, held], log_p[:, held], size, rng)
 
 

@@ -155,4 +155,4 @@ def _with_ones(drivers: Array, limit: float) -> Array:
 
 
 def _products(h: Array) -> Array:
-    return np.concatenate([h[: k + 1] * h[k] for k in range(len(h))])
+    return np.asarray(np.concatenate([h[: k + 1] * h[k] for k in range(len(h))]))

@@ -20,7 +20,8 @@ _WORTH_KEEPING = 0.92
 _GOOD_ENOUGH = 1e-6
 # Below this misfit the posterior is normal to rounding, and needs no safer tails.
 _EXACT = 1e-12
-_MOST_ROTATED = 50
+# Dimensions up to which alternative first layers are affordable.
+_MOST_ROTATED, _MOST_COMPARED = 50, 400
 # Points are transformed in blocks that stay in the processor's cache.
 _BLOCK = 1024
 
@@ -58,10 +59,7 @@ def fit_proposal(points: Array, log_p: Array, scores: Array | None) -> Proposal:
     dimension = points.shape[1]
     usable = scores is not None and _obeys_stein(points, scores)
     raw = Sample(points.T.copy(), log_p, scores.T.copy() if usable and scores is not None else None)
-    whitened = _whitened(raw)
-    best = _better(whitened, _unskewed(raw))
-    if 1 < dimension <= _MOST_ROTATED:
-        best = _better(best, _unskewed(whitened.through(skew_rotation(whitened))))
+    best = _first_layers(raw)
     best = best.thinned(max(_MOST_TRAINING_DRAWS, 10 * dimension))
     for fitter in (fit_splines, fit_autoregressive, fit_splines, adjustment):
         if best.misfit > _GOOD_ENOUGH and (layer := fitter(best)):
@@ -79,9 +77,21 @@ def _obeys_stein(points: Array, scores: Array) -> bool:
     return bool(np.all(level & (np.abs(products.mean(axis=0)) <= 0.4 + noise * products.std(axis=0))))
 
 
-def _unskewed(sample: Sample) -> Sample:
+def _first_layers(raw: Sample) -> Sample:
+    """Whiten the draws as they are, or after removing the skew along their own axes, or along rotated ones."""
+    unskewed, dimension = _unskewed(raw), len(raw.x)
+    if unskewed and dimension > _MOST_COMPARED:
+        return unskewed
+    whitened = _whitened(raw)
+    best = _better(whitened, unskewed or whitened)
+    if 1 < dimension <= _MOST_ROTATED:
+        best = _better(best, _unskewed(whitened.through(skew_rotation(whitened))) or best)
+    return best
+
+
+def _unskewed(sample: Sample) -> Sample | None:
     marginals = fit_marginals(sample.thinned(_MOST_TRAINING_DRAWS if len(sample.x) <= _MOST_ROTATED else 1000))
-    return _whitened(sample.through(marginals)) if marginals else sample
+    return _whitened(sample.through(marginals)) if marginals else None
 
 
 def _whitened(sample: Sample) -> Sample:
