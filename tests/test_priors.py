@@ -80,6 +80,13 @@ def test_lkj_is_normalised(size, eta):
     assert_evidence(found, math.log(marginal.expect(lambda r: stats.norm.pdf(Y, r))))
 
 
+def test_prior_constant_and_likelihood_in_one_statement():
+    path = program("real<lower=0> s;", "target += normal_lpdf(s | 0, 1) + log2() + normal_lpdf(y | s, 1);")
+    found = stanbf.evidence(path, {"y": Y}, seed=1)
+    assert found.prior.status == "normalised"
+    assert_evidence(found, HALF_NORMAL)
+
+
 def test_a_parameter_with_no_prior_is_refused_before_sampling(cli, monkeypatch):
     monkeypatch.setattr("stanbf.marginal.evidence.sample", lambda *_, **__: pytest.fail("it sampled"))
     ran = cli("evidence", program("real drift;", "y ~ normal(drift, 1);"), "--data", write("d.json", {"y": Y}))
@@ -296,11 +303,12 @@ model {
   if (form == 3) for (n in 1:N) mu ~ normal(y[n], 1);
   if (form == 4) { y ~ normal(mu, 1);
     unseen ~ normal(mu, 1); }
+  if (form == 5) { mu ~ normal(y[1], 1); mu ~ normal(y[2], 1); }
 }
 """
 
 
-@pytest.mark.parametrize(("form", "line"), [(1, 6), (2, 7), (3, 8), (4, 10)])
+@pytest.mark.parametrize(("form", "line"), [(1, 6), (2, 7), (3, 8), (4, 10), (5, 11)])
 def test_an_unclear_statement_is_quoted_and_can_be_settled(form, line):
     path, data = write("m.stan", UNCLEAR), {"form": form, "N": 2, "y": [0.2, 1.1], "limit": 1.5}
     with pytest.raises(ModelError, match=rf"(?s)m.stan, line {line}\).*--observed NAME.*--priors as-written") as raised:

@@ -135,11 +135,11 @@ class Outcome(Result):
         raise NotImplementedError
 
 
-def evidence_label(log_bf10: float) -> str:
+def evidence_label(log_bf10: float, h1: str = "H1", h0: str = "H0") -> str:
     """Jeffreys' (1961) grades, with the bounds rounded to 3, 10, 30 and 100."""
     if abs(log_bf10) < 1e-9:
         return "no evidence either way"
-    return f"{_LABELS[bisect(_THRESHOLDS, abs(log_bf10))]} evidence for {'H1' if log_bf10 > 0 else 'H0'}"
+    return f"{_LABELS[bisect(_THRESHOLDS, abs(log_bf10))]} evidence for {h1 if log_bf10 > 0 else h0}"
 
 
 def checkpoints(first: int, last: int) -> list[int]:

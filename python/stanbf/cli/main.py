@@ -11,7 +11,7 @@ from typing import Any
 import stanbf
 from stanbf.cli.outputs import Outputs
 from stanbf.cli.parser import build_parser
-from stanbf.errors import InputError, StanbfError
+from stanbf.errors import InputError, StanbfError, ToolchainError
 
 _INTERRUPTED = 130
 _NOT_REPRODUCED = ("--report", "--plot", "--figure", "--save", "--export")
@@ -27,6 +27,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except StanbfError as error:
         sys.stderr.write("error: " + str(error).replace("\n", "\n       ") + "\n")
         return error.exit_code
+    except (OSError, MemoryError) as error:
+        sys.stderr.write(f"error: this machine could not finish the job: {str(error) or 'out of memory'}\n")
+        return ToolchainError.exit_code
     except KeyboardInterrupt:
         sys.stderr.write("interrupted\n")
         return _INTERRUPTED

@@ -21,7 +21,7 @@ _REMEDY = (
 
 @dataclass(frozen=True)
 class Roles:
-    """`loose` are the prior's terms that are constants in a statement of their own."""
+    """`loose` are the prior's terms that are constants with no prior density to belong to."""
 
     prior: list[Term]
     likelihood: list[Term]
@@ -59,7 +59,7 @@ class _Judge:
             if term.number in self._reach and (visits[term.number] or self._reach[term.number].control.parameters)
         ]
         calls = [call for term in self._terms for call in self._densities(term)]
-        self._variates = Counter(call.nodes[0] for call in calls)
+        self._variates = Counter(node for term in self._terms for node in {c.nodes[0] for c in self._densities(term)})
         self._on_data = [call for call in calls if not call.variate.parameters]
         self._observed = named | joined(call.variate for call in self._on_data).data
         self._call_roles = {call: self._of_call(call, term) for term in self._terms for call in self._densities(term)}
@@ -80,7 +80,7 @@ class _Judge:
         found: dict[Role, list[Term]] = {"prior": [], "likelihood": [], "unclear": []}
         for term in self._terms:
             found[self._of_densities(term) or self._of_bare(term)].append(term)
-        loose = [term for term in found["prior"] if not self._flow(term).parameters and not self._beside(term)]
+        loose = [term for term in found["prior"] if not self._flow(term).parameters and self._beside(term) != "prior"]
         return Roles(found["prior"], found["likelihood"], found["unclear"], loose, self._observed)
 
     def _of_call(self, call: Call, term: Term) -> Role:
@@ -89,14 +89,15 @@ class _Judge:
         ranks, variate = self._program.ranks, call.nodes[0]
         # `mu ~ normal(y, sigma)`, over many y, is a likelihood written backwards.
         repeated = (
-            self._variates[variate] > 1
-            or self._containers(call.variate.indices)
+            self._containers(call.variate.indices)
             or (self._visits[term.number] > 1 and variate.data == "name")
             or (ranks(variate) == 0 and any(ranks(node) for node in call.nodes[1:2]))
         )
         declared = self._program.declared("parameters")
         bounds = joined(bounds_of(self._program, declared[name]) for name in call.variate.parameters).data
         suspects = (call.variate.data - bounds) | (self._containers(call.given.data) if repeated else frozenset())
+        if variate.data == "name" and self._variates[variate] > 1:
+            suspects |= call.given.data
         if suspects & self._observed:
             return "likelihood"
         return "unclear" if (suspects or self._looks_censored(call)) and not self._named else "prior"
@@ -132,11 +133,11 @@ class _Judge:
         roots = flow.data | self._containers(flow.indices)
         if roots & self._observed or flow.parameters & self._named:
             return "likelihood"
-        if beside and not flow.parameters:
+        if beside in ("prior", "likelihood") and not flow.parameters:
             return beside
         if counts := roots & self._counts:
             return "unclear" if counts & self._shapes else "likelihood"
-        doubtful = roots - self._settings or beside in ("likelihood", "unclear")
+        doubtful = roots - self._settings or (flow.parameters and beside in ("likelihood", "unclear"))
         return "unclear" if doubtful and not self._named else "prior"
 
     def _beside(self, term: Term) -> Role | None:

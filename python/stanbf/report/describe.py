@@ -108,7 +108,7 @@ def _evidence(result: Evidence) -> Iterator[Section]:
 @_sections.register
 def _comparison(result: Comparison) -> Iterator[Section]:
     first, second = result.models[:2]
-    label = evidence_label(result.log_bf10).replace("H1", "\0").replace("H0", second.model).replace("\0", first.model)
+    label = evidence_label(result.log_bf10, first.model, second.model)
     rows = [["Model", "log ML", "log BF to best", "BF to best", "Prior", "Posterior"]]
     for model in result.models:
         logs = [

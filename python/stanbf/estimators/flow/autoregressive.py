@@ -1,7 +1,6 @@
 """A layer for funnels and curves, in which a coordinate's location and scale depend on earlier ones."""
 
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -13,8 +12,6 @@ _ITERATIONS = 4
 _MOST_DRIVERS = 24
 # Bounds the layer's cost for each point: the dimension times the number of features.
 _MOST_COEFFICIENTS = 8000
-
-_Size = TypeVar("_Size", int, Array)
 
 
 @dataclass(frozen=True)
@@ -85,7 +82,7 @@ def fit_autoregressive(sample: Sample) -> Autoregressive | None:
     limit = float(np.abs(sample.x[order[:drivers]]).max())
     h = _with_ones(sample.x[order[:drivers]], limit)
     parents = np.minimum(np.arange(dimension), drivers)[:, None]
-    location, scale = _Basis(_products(h), _count(parents)), _Basis(h, parents + 1)
+    location, scale = _Basis(_products(h), np.vectorize(_count)(parents)), _Basis(h, parents + 1)
     layer = Autoregressive(order, np.zeros(location.allowed.shape), np.zeros(scale.allowed.shape), limit)
 
     best, current, found = layer, sample, False
@@ -146,13 +143,14 @@ def _choose_drivers(sample: Sample) -> tuple[Array, int]:
     return np.argsort(-strength, kind="stable"), min(affordable, useful, dimension - 1)
 
 
-def _count(parents: _Size) -> _Size:
+def _count(parents: int) -> int:
+    """How many products of two there are among a 1 and that many drivers."""
     return (parents + 1) * (parents + 2) // 2
 
 
 def _with_ones(drivers: Array, limit: float) -> Array:
-    return np.asarray(np.vstack([np.ones(drivers.shape[1]), np.clip(drivers, -limit, limit)]))
+    return np.vstack([np.ones(drivers.shape[1]), np.clip(drivers, -limit, limit)])
 
 
 def _products(h: Array) -> Array:
-    return np.asarray(np.concatenate([h[: k + 1] * h[k] for k in range(len(h))]))
+    return np.concatenate([h[: k + 1] * h[k] for k in range(len(h))])
