@@ -8,6 +8,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from stanbf.cli.main import main
+from stanbf.engine.build import build_runtime
+from stanbf.engine.toolchain import find_toolchain
 from support import ROOT
 
 settings.register_profile(
@@ -50,3 +52,14 @@ def cli(capfd):
         return Ran(code, *capfd.readouterr())
 
     return run
+
+
+@pytest.fixture
+def bare_cache(tmp_path):
+    """A cache that has the toolchain but no program, at an awkward path."""
+    cache = tmp_path / "my caché"
+    cache.mkdir()
+    runtime = build_runtime(find_toolchain())
+    for shared in (runtime, *runtime.parent.glob("toolchain-*/")):
+        (cache / shared.name).symlink_to(shared)
+    return cache

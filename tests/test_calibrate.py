@@ -63,7 +63,7 @@ def test_a_simulator_that_does_not_fit_the_programs(cli):
     assert "`k` (" in ran.err
 
 
-def test_interrupted_local_runs_resume_and_match_a_cluster_that_loses_a_worker():
+def test_interrupted_local_runs_resume_and_match_a_cluster_that_loses_a_worker(bare_cache):
     options = [f"--{name}={value}" for name, value in QUICK.items()]
     process = subprocess.Popen([*STANBF, "calibrate", "binomial", "--n=10", "--runs=16", "--journal=local", *options])
     wait_until(lambda: len(list(Path("local").glob("*.json"))) >= 2)
@@ -72,7 +72,10 @@ def test_interrupted_local_runs_resume_and_match_a_cluster_that_loses_a_worker()
     local = stanbf.calibrate("binomial", n=10, runs=16, journal="local", **QUICK)
     assert 2 <= local.resumed < 16
 
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+    own_disk = {"STANBF_CACHE": str(bare_cache)}
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, env=own_disk
+    ) as cluster:
         victim, finished_before = cluster.workers[0].pid, []
 
         def kill_one():
@@ -86,4 +89,5 @@ def test_interrupted_local_runs_resume_and_match_a_cluster_that_loses_a_worker()
         )
         killer.join()
     assert finished_before[0] < 16
+    assert len(list(bare_cache.glob("builds/*/model.so"))) == 2
     assert (remote.runs, remote.p_value) == (local.runs, local.p_value)

@@ -13,7 +13,6 @@ import pytest
 from scipy import special, stats
 
 import stanbf
-from stanbf.engine.build import build_runtime
 from stanbf.engine.data import read_data
 from stanbf.engine.density import Density
 from stanbf.engine.source import read_source
@@ -85,21 +84,6 @@ def test_edits_take_effect_and_comments_compile_nothing():
     assert sorted(file.name for file in path.parent.iterdir()) == ["inner.stan", "m.stan", "outer.stan"]
 
 
-@pytest.fixture
-def no_builds(tmp_path):
-    """Variables for a cache that has the toolchain but no program, at an awkward path."""
-    cache = tmp_path / "my caché"
-    cache.mkdir()
-    toolchain = find_toolchain()
-    runtime = build_runtime(toolchain)
-    (cache / runtime.name).symlink_to(runtime)
-    for prefix in runtime.parent.glob("toolchain-*/"):
-        (cache / prefix.name).symlink_to(prefix)
-    write("m.stan", COIN)
-    write("d.json", TOSSES)
-    return os.environ | {"STANBF_CACHE": str(cache), "STANBF_TEST_MARK": uuid.uuid4().hex}
-
-
 def start(environment, *words):
     command = [*STANBF, *map(str, words or ("evidence", "m.stan", "--data", "d.json", "--seed", "1"))]
     return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
@@ -112,7 +96,10 @@ def marked(environment):
     return [" ".join(p.info["cmdline"]) for p in found if (p.info["environ"] or {}).get("STANBF_TEST_MARK") == mark]
 
 
-def test_a_killed_compile_then_four_processes_at_once(no_builds):
+def test_a_killed_compile_then_four_processes_at_once(bare_cache):
+    write("m.stan", COIN)
+    write("d.json", TOSSES)
+    no_builds = os.environ | {"STANBF_CACHE": str(bare_cache), "STANBF_TEST_MARK": uuid.uuid4().hex}
     victim = start(no_builds)
     wait_until(lambda: any("model.hpp" in line and "model.o" in line for line in marked(no_builds)))
     victim.kill()

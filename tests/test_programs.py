@@ -168,6 +168,13 @@ def test_a_requested_precision_is_reached_or_its_limit_is_named():
     assert [problem.code for problem in limited.problems] == ["precision_limit"]
 
 
+def test_a_requested_precision_samples_more_when_proposals_stop_paying(monkeypatch):
+    monkeypatch.setattr("stanbf.estimators.bridge.MAX_DOUBLINGS", 0)
+    found = stanbf.evidence(write("m.stan", COIN), TOSSES, seed=1, mcse=1e-5)
+    assert found.diagnostics.draws > 4000
+    assert_evidence(found, -math.log(11), cap=1e-5)
+
+
 FAULTS = """functions { real endless(real x) { return x > 1e300 ? x : 1 + sin(endless(x + 1)); } }
 data { int fault; array[2] real y; }
 parameters { real x; }

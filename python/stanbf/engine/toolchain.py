@@ -47,7 +47,7 @@ def find_toolchain() -> Toolchain:
         return _describe(own, False, settings, _local_settings(own))
     if re.search("[,:$]", str(prefix)):
         raise ToolchainError(f"the compiler cannot run from a path with , : or $ ({prefix}). Set STANBF_CACHE.")
-    cmdstan = cached(prefix, _install) / "bin" / "cmdstan"
+    cmdstan = cached(prefix, _install).resolve() / "bin" / "cmdstan"
     return _describe(cmdstan, True, (), _local_settings(cmdstan))
 
 

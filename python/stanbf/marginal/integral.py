@@ -55,7 +55,7 @@ def integrate(density: Density, source: Draws | Callable[[Settings], Draws], set
         found = _bridge(density, source(settings), settings.mcse, seed)
         samples = settings.samples
         most = min(MAX_GROWTH * samples, MAX_VALUES // (settings.chains * density.dimension))
-        while settings.mcse and found.mcse > settings.mcse and samples < most and not found.problems:
+        while settings.mcse and found.mcse > settings.mcse and samples < most and _may_improve(found):
             samples = min(most, math.ceil(samples * min(max(1.2 * (found.mcse / settings.mcse) ** 2, 2), 8)))
             found = _bridge(density, source(replace(settings, samples=samples)), settings.mcse, seed)
         limit = f"{samples:,} draws a chain"
@@ -66,6 +66,10 @@ def integrate(density: Density, source: Draws | Callable[[Settings], Draws], set
         )
         return replace(found, problems=(Problem("precision_limit", message),))
     return found
+
+
+def _may_improve(found: Integral) -> bool:
+    return all(problem.code in ("low_ess", "poor_overlap", "heavy_tail") for problem in found.problems)
 
 
 def _bridge(density: Density, draws: Draws, mcse: float | None, seed: int) -> Integral:
