@@ -138,6 +138,17 @@ generated quantities { real seen = y; real again = normal_rng(mu, 1); print("qua
     assert_close(ran.json["log_ml"], ran.json["mcse"], stats.norm.logpdf(seen[0], 0, 2**0.5))
 
 
+def test_a_stiff_ode_solver():
+    program = """
+    functions { vector decay(real t, vector y, real k) { return -k * y; } }
+    data { real y; }
+    parameters { real<lower=0, upper=3> k; }
+    model { y ~ normal(ode_bdf(decay, [1.0]', 0, {1.0}, k)[1, 1], 0.2); }
+    """
+    found = stanbf.evidence(write("m.stan", program), {"y": 0.4}, seed=1, chains=2)
+    assert_evidence(found, math.log(stats.uniform(0, 3).expect(lambda k: stats.norm.pdf(0.4, math.exp(-k), 0.2))))
+
+
 def test_sampler_settings_pass_through(cli):
     options = ["--warmup", 150, "--adapt-delta", 0.93, "--max-treedepth", 7, "--chains", 3, "--samples", 400]
     start = write("start.json", {"p": 0.25})

@@ -4,7 +4,7 @@ import logging
 import shutil
 import subprocess
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from stanbf import progress
@@ -46,6 +46,7 @@ def build(source: Source, text: str) -> Build:
         runtime = build_runtime(toolchain)
         with Worker(toolchain.environment()) as worker, progress.step(f"Compiling {source.name}", long=True):
             worker.call(_compile, text, flags, toolchain.cmdstan, runtime, worker.scratch)
+            _link(worker, toolchain)
             for name in ("model", "model.so"):
                 shutil.move(worker.scratch / name, staging)
 
@@ -64,6 +65,23 @@ def build_runtime(toolchain: Toolchain) -> Path:
                 shutil.move(worker.scratch / name, staging)
 
     return cached(cache_dir() / f"runtime-{_runtime_key(toolchain)[:16]}", create)
+
+
+def _link(worker: Worker, toolchain: Toolchain) -> None:
+    """A CmdStan built from source has stiff ODE solvers that cannot go into a library. Those are built again."""
+    make = partial(worker.call, _make)
+    places = toolchain.cmdstan, worker.scratch / "runtime", worker.scratch
+
+    def create(staging: Path) -> None:
+        with progress.step("Compiling Stan's ODE solvers, once", long=True):
+            make("stanbf-solvers", *places)
+        shutil.move(worker.scratch / "solvers.o", staging)
+
+    try:
+        make("stanbf-library", *places)
+    except ToolchainError:
+        shutil.copy(cached(cache_dir() / f"solvers-{toolchain.key[:16]}", create) / "solvers.o", worker.scratch)
+        make("stanbf-library", *places)
 
 
 @cache
@@ -92,7 +110,6 @@ def _compile(text: str, flags: str, cmdstan: Path, runtime: Path, scratch: Path)
         )
     except ValueError as error:
         raise _failure(str(error)) from None
-    _make("stanbf-library", cmdstan, shared, scratch)
 
 
 def _make(target: str, cmdstan: Path, rules: Path, scratch: Path) -> None:

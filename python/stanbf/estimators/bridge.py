@@ -21,6 +21,9 @@ from stanbf.settings import Settings, require_positive, require_whole
 
 MAX_DIMENSION = 5000
 MIN_OVERLAP = 0.05
+MIN_ESS = 100
+# Below this overlap the estimate leans on the draws having explored the tails, so it needs more of them.
+_GOOD_OVERLAP = 0.75
 MAX_TAIL_SHAPE = 0.7
 #: A requested precision may double the number of proposal points this many times.
 MAX_DOUBLINGS = 6
@@ -82,10 +85,11 @@ def bridge_sampling(
         # A stream of its own, in case the caller made the draws from the same seed.
         rng = np.random.default_rng([seed, 0xB21D6E])
         log_p = _at_draws(target, points)
-        convergence, problems = assess(points, log_p, labels)
         folds = list(_cross_fit(target, points, log_p, labels, _replicate_size(points, proposals), rng))
         halves = _solve(target, folds, mcse)
         whole = _average(halves)
+        overlap = min(float(np.mean([2 * expit(whole.log_z - fold.at_draws).mean() for fold in folds])), 1.0)
+        convergence, problems = assess(points, log_p, labels, MIN_ESS if overlap > _GOOD_OVERLAP else 4 * MIN_ESS)
         diagnostics = Diagnostics(
             dimension=points.shape[2],
             draws=log_p.size,
@@ -93,7 +97,7 @@ def bridge_sampling(
             rejected=sum(int(np.isneginf(fold.at_proposals).sum()) for fold in folds),
             rhat=convergence.rhat if math.isfinite(convergence.rhat) else None,
             ess=convergence.ess,
-            overlap=float(np.mean([2 * expit(whole.log_z - fold.at_draws).mean() for fold in folds]).clip(0, 1)),
+            overlap=overlap,
             pareto_k=tail_shape(whole.proposal_terms),
         )
         problems += _bridge_problems(folds, halves, diagnostics)

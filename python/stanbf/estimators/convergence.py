@@ -10,7 +10,6 @@ from stanbf.arrays import Array
 from stanbf.result import Problem
 
 MAX_RHAT = 1.05
-MIN_ESS = 100
 # Ranking is slow, so among many coordinates only those that look worst by cheaper measures are ranked.
 _RANKED = 6
 _STUCK_SHARE = 0.95
@@ -24,7 +23,7 @@ class Convergence:
     ess: float
 
 
-def assess(draws: Array, log_p: Array, names: Sequence[str]) -> tuple[Convergence, list[Problem]]:
+def assess(draws: Array, log_p: Array, names: Sequence[str], least_ess: int) -> tuple[Convergence, list[Problem]]:
     """`draws` is (chain, draw, dimension) and `log_p` is (chain, draw)."""
     suspects = _suspects(draws)
     series = _two_chains(np.concatenate([draws[:, :, suspects].transpose(2, 0, 1), log_p[None]]))
@@ -53,11 +52,11 @@ def assess(draws: Array, log_p: Array, names: Sequence[str]) -> tuple[Convergenc
                 "Sample for longer, reparameterise, or look for separate modes.",
             )
         )
-    elif summary.ess < MIN_ESS:
+    elif summary.ess < least_ess:
         problems.append(
             Problem(
                 "low_ess",
-                f"the effective sample size is {summary.ess:.0f} for {labels[sizes.argmin()]}, below {MIN_ESS}. "
+                f"the effective sample size is {summary.ess:.0f} for {labels[sizes.argmin()]}, below {least_ess}. "
                 "Raise --samples, or reparameterise.",
             )
         )
