@@ -150,6 +150,7 @@ def test_a_thin_ring_overlaps_poorly():
         (normals(1, (2, 30, 50)), normal, "too few draws: 50 dimensions"),
         (normals(1), lambda x: 0.0, "log_density gets one point in each row"),
         (normals(1), lambda x: np.where(x[:, 0] > 3, np.nan, normal(x)), "not finite at"),
+        (normals(1) * 1e200, lambda x: np.zeros(len(x)), "posterior may be improper"),
         (normals(1) * [1, 0, 1], normal, "`coordinate 1` does not move"),
     ],
 )

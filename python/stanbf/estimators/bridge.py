@@ -35,6 +35,7 @@ _MOST_POINTS = 2**24
 _MOST_TRAINING_VALUES = 2_000_000
 # The least error that is claimed, even for an exactly normal posterior: densities have rounding errors too.
 _ROUNDING = 1e-6
+_WILD = "the draws range too widely for any proposal. The posterior may be improper: check the priors."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,6 +89,8 @@ def bridge_sampling(
         folds = list(_cross_fit(target, points, log_p, labels, _replicate_size(points, proposals), rng))
         halves = _solve(target, folds, mcse)
         whole = _average(halves)
+        if not math.isfinite(whole.log_z + whole.error):
+            raise InputError(_WILD)
         overlap = min(float(np.mean([2 * expit(whole.log_z - fold.at_draws).mean() for fold in folds])), 1.0)
         convergence, problems = assess(points, log_p, labels, MIN_ESS if overlap > _GOOD_OVERLAP else 4 * MIN_ESS)
         diagnostics = Diagnostics(
@@ -160,7 +163,10 @@ def _cross_fit(
             raise InputError(
                 f"every chain is stuck: `{names[fixed[0]]}` does not move. Reparameterise, or leave out constants."
             )
-        proposal = fit_proposal(training, log_p[:, fitted][:, ::step].ravel(), target.scores(training))
+        try:
+            proposal = fit_proposal(training, log_p[:, fitted][:, ::step].ravel(), target.scores(training))
+        except np.linalg.LinAlgError:
+            raise InputError(_WILD) from None
         yield Fold(proposal, points[:, held], log_p[:, held], size, rng)
 
 
