@@ -13,6 +13,7 @@ from stanbf.engine.draws import Draws, display_name
 from stanbf.engine.unconstrain import unconstrain
 from stanbf.errors import ModelError
 from stanbf.estimators.bridge import MAX_DOUBLINGS, Diagnostics, bridge_sampling, require_size
+from stanbf.estimators.numerics import reproducible
 from stanbf.result import Problem
 from stanbf.settings import Settings
 
@@ -73,7 +74,7 @@ def _may_improve(found: Integral) -> bool:
 
 
 def _bridge(density: Density, draws: Draws, mcse: float | None, seed: int) -> Integral:
-    with progress.step("Bridge sampling"):
+    with progress.step("Bridge sampling"), reproducible():
         free = unconstrain(draws, density, np.random.default_rng(seed))
         names = [display_name(name) for name in density.free_names]
         found = bridge_sampling(
