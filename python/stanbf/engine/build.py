@@ -19,7 +19,8 @@ _NATIVE = Path(__file__).with_name("native")
 # Hidden symbols keep the models that one worker loads from sharing each other's globals.
 _SHARED = "-fPIC -fvisibility=hidden"
 # By default Clang inlines less of Stan's templates than GCC does, and its samplers run up to a third slower.
-_INLINING = "-mllvm -inline-threshold=800"
+# Its loop optimisers take a fifth of the compile, and add nothing to Eigen's own vector code.
+_FOR_CLANG = "-mllvm -inline-threshold=800 -fno-unroll-loops -fno-vectorize -fno-slp-vectorize"
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Build:
 def build(source: Source, text: str) -> Build:
     """Compile `text`, unless the cache has it. It must keep the source's tokens on their lines."""
     toolchain = find_toolchain()
-    flags = f"{_SHARED} {_INLINING}" if "clang" in toolchain.compiler else _SHARED
+    flags = f"{_SHARED} {_FOR_CLANG}" if "clang" in toolchain.compiler else _SHARED
 
     def create(staging: Path) -> None:
         runtime = build_runtime(toolchain)
