@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from stanbf.estimators.bridge import bridge_sampling
     from stanbf.marginal.compare import compare
     from stanbf.marginal.evidence import evidence
+    from stanbf.marginal.explain import explain
     from stanbf.marginal.export import export
     from stanbf.marginal.storage import load
     from stanbf.report.figures import plot
@@ -37,6 +38,7 @@ _HOMES = {
     "demo": "workflow.demo",
     "dice": "analyses.dice",
     "evidence": "marginal.evidence",
+    "explain": "marginal.explain",
     "export": "marginal.export",
     "load": "marginal.storage",
     "new": "workflow.new",
@@ -60,6 +62,7 @@ __all__ = [
     "dice",
     "evidence",
     "exact",
+    "explain",
     "export",
     "load",
     "new",

@@ -18,10 +18,11 @@ from stanbf.estimators.savage_dickey import Ratio
 from stanbf.estimators.smc import MAX_DIMENSION, sequential_monte_carlo
 from stanbf.estimators.target import Target
 from stanbf.files import digest, shipped
+from stanbf.language.program import Program
+from stanbf.marginal.checked import inspect
 from stanbf.marginal.compare import combined
-from stanbf.marginal.evidence import Evidence, estimate, inspect
+from stanbf.marginal.evidence import Evidence, estimate
 from stanbf.marginal.model import Model
-from stanbf.priors.program import Program
 from stanbf.result import Problem, agree
 from stanbf.settings import Options, Settings, require_choice, require_fraction, require_positive
 

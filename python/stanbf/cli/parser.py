@@ -138,7 +138,11 @@ def _dice(add: Add) -> None:
 
 def _priors(add: Add) -> None:
     add("--priors", choices=["check", "as-written"], help="as-written skips normalising the prior")
-    add("--observed", nargs="+", action="extend", metavar="NAME", help="the observations, where that is unclear")
+    _observed(add)
+
+
+def _observed(add: Add) -> None:
+    add("--observed", nargs="+", action="extend", metavar="NAME", help="the observations; other data are then settings")
 
 
 def _evidence(add: Add) -> None:
@@ -146,6 +150,12 @@ def _evidence(add: Add) -> None:
     add("--data", metavar="D.json")
     add("--draws", nargs="+", metavar="CSV", help="CmdStan's files from an earlier fit, instead of sampling")
     _priors(add)
+
+
+def _explain(add: Add) -> None:
+    add("model", metavar="MODEL.stan")
+    add("--data", metavar="D.json", help="without it, only the roles are shown")
+    _observed(add)
 
 
 def _compare(add: Add) -> None:
@@ -195,6 +205,7 @@ _COMMANDS: dict[str, tuple[Any, ...]] = {
     "dice": ("Test a whole die against fair or given chances.", ("model", _dice), *_OF_A_TEST),
     "evidence": ("Estimate a Stan program's marginal likelihood.", ("model", _evidence), _SAMPLING, _OUTPUT),
     "compare": ("Compare Stan programs by their Bayes factors.", ("models", _compare), _SAMPLING, _OUTPUT),
+    "explain": ("Show how a Stan program is read, without sampling it.", ("model", _explain)),
     "new": ("Write a small project to edit.", ("project", _new)),
     "check": ("Compile, fit and check all that stanbf.toml lists.", ("checks", _check), _SAMPLING),
     "calibrate": (

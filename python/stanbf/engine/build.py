@@ -9,11 +9,12 @@ from pathlib import Path
 
 from stanbf import progress
 from stanbf.engine.cache import cache_dir, cached
-from stanbf.engine.source import Source
 from stanbf.engine.toolchain import Toolchain, find_toolchain
 from stanbf.engine.workers import Worker
 from stanbf.errors import ToolchainError
 from stanbf.files import digest
+from stanbf.language.program import Program
+from stanbf.language.source import Source
 
 _NATIVE = Path(__file__).with_name("native")
 # Hidden symbols keep the models that one worker loads from sharing each other's globals.
@@ -38,9 +39,9 @@ class Build:
         return self.folder / "model.so"
 
 
-def build(source: Source, text: str) -> Build:
-    """Compile `text`, unless the cache has it. It must keep the source's tokens on their lines."""
-    toolchain = find_toolchain()
+def build(program: Program) -> Build:
+    """Compile a program, unless the cache has it."""
+    source, text, toolchain = program.source, program.compiled_text, find_toolchain()
     flags = f"{_SHARED} {_FOR_CLANG}" if "clang" in toolchain.compiler else _SHARED
 
     def create(staging: Path) -> None:

@@ -1,17 +1,19 @@
 """A program's log density on the unconstrained space, with every constant kept."""
 
 import time
-from collections.abc import Callable, Collection
-from contextlib import ExitStack
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from stanbf.arrays import Array
 from stanbf.engine import loaded
 from stanbf.engine.build import Build
 from stanbf.engine.data import Data, explain_data_error
+from stanbf.engine.recording import Recording
 from stanbf.engine.workers import Worker, borrowed, cores
 from stanbf.errors import InputError, ModelError, ToolchainError
 
@@ -58,29 +60,45 @@ class Density:
                     worker.call(loaded.unload)
 
     def __call__(self, points: Array, *, jacobian: bool = True, off: Collection[int] = ()) -> Array:
-        """`off` lists the terms to leave out, in a program built with switches."""
+        """`off` lists the switches to turn off."""
         return self._evaluate(points, jacobian, False, off)[0]
 
     def gradient(self, points: Array, *, jacobian: bool = True, off: Collection[int] = ()) -> Array:
         return self._evaluate(points, jacobian, True, off)[1]
 
-    def visits(self, point: Array, terms: int) -> Array:
-        """How often one evaluation reaches each of the program's switches."""
-        return np.asarray(self._spread(loaded.count_visits, self._rows(point[None], self.dimension), 1, terms)[0])
+    def record(
+        self, points: Array, switches: int, *, off: Collection[int], watched: Mapping[int, int], nudges: ArrayLike = ()
+    ) -> Recording:
+        """Evaluate a program that has this many `switches`, and note what it does.
 
-    def constrain(self, points: Array) -> Array:
-        return np.concatenate(self._spread(loaded.transform, self._rows(points, self.dimension), 1, True))
+        `watched` has, for each switch to record, one bit for each slot. `nudges` are added to the recorded calls.
+        """
+        flags, masks = np.zeros((2, switches), dtype=np.uint8)
+        flags[list(off)], masks[list(watched)] = 1, list(watched.values())
+        worker, rows = self._workers[0], self._rows(points, self.dimension)
+        with self._failures():
+            found = worker.call(loaded.record, rows, flags.tobytes(), masks.tobytes(), np.array(nudges, dtype=float))
+        return Recording(*found)
 
-    def unconstrain(self, values: Array) -> Array:
+    def constrain(self, points: Array, *, off: Collection[int] = ()) -> Array:
+        """A bound whose switch is `off` is infinite."""
+        return np.concatenate(self._spread(loaded.transform, self._rows(points, self.dimension), 1, True, _flags(off)))
+
+    def unconstrain(self, values: Array, *, off: Collection[int] = ()) -> Array:
         """A row that breaks a constraint comes back as NaN."""
-        return np.concatenate(self._spread(loaded.transform, self._rows(values, len(self.names)), 1, False))
+        rows = self._rows(values, len(self.names))
+        return np.concatenate(self._spread(loaded.transform, rows, 1, False, _flags(off)))
+
+    def with_data(self, data: Data) -> "Density":
+        """The same program under other data, to use in a `with` block of its own."""
+        return Density(self._library, data, self._seed, runtime=self._runtime, locate=self._locate)
 
     def why_rejected(self) -> str:
         return self._locate(self.rejections[0]) if self.rejections else ""
 
     def _evaluate(self, points: Array, jacobian: bool, gradient: bool, off: Collection[int]) -> tuple[Array, Array]:
         rows = self._rows(points, self.dimension)
-        flags = bytes(term in off for term in range(max(off, default=-1) + 1))
+        flags = _flags(off)
         share = self._seconds > _WORTH_A_WORKER and self._seconds_per_point * len(rows) > _WORTH_SHARING
         if share and len(self._workers) < cores():
             self._add_workers(cores() - 1)
@@ -100,12 +118,17 @@ class Density:
         # Each message is copied several times on its way, so a large batch goes in rounds.
         parts = np.array_split(rows, ways * (1 + rows.size // _VALUES_IN_A_ROUND))
         replies = []
-        try:
+        with self._failures():
             for start in range(0, len(parts), ways):
                 for worker, part in zip(workers, parts[start:], strict=False):
                     worker.send(function, part, *arguments)
                 replies += [worker.receive() for worker in workers]
-            return replies
+        return replies
+
+    @contextmanager
+    def _failures(self) -> Iterator[None]:
+        try:
+            yield
         except RuntimeError as error:
             raise ModelError(f"the program failed: {self._locate(str(error))}") from None
 
@@ -128,3 +151,9 @@ class Density:
         if array.ndim != 2 or array.shape[1] != width:
             raise ValueError(f"expected an array of shape (n, {width}), not {array.shape}")
         return np.ascontiguousarray(array, dtype=np.float64)
+
+
+def _flags(off: Collection[int]) -> bytes:
+    flags = np.zeros(max(off, default=-1) + 1, dtype=np.uint8)
+    flags[list(off)] = 1
+    return flags.tobytes()

@@ -19,6 +19,7 @@ def load(library: str, data: str, seed: int) -> tuple[list[str], list[str]]:
     import bridgestan
 
     global _model
+    unload()
     _model = bridgestan.StanModel(library, data, seed=seed, warn=False, capture_stan_prints=False)
     names = _model.param_names(), _model.param_unc_names()
     return [name for name in names[0] if name], [name for name in names[1] if name]
@@ -26,6 +27,9 @@ def load(library: str, data: str, seed: int) -> tuple[list[str], list[str]]:
 
 def unload() -> None:
     global _model
+    # The switches outlive the model, and the next one that this library makes must find them on.
+    if _model is not None and _is_ours():
+        _set_switches(b"", b"", np.empty(0))
     _model = None
 
 
@@ -35,24 +39,27 @@ def log_densities(points: Array, jacobian: bool, gradient: bool, off: bytes) -> 
     gradients = np.empty(points.shape if gradient else (0, points.shape[1]))
     if not _is_ours():
         return values, gradients, _evaluate_singly(points, jacobian, values, gradients)
-    _model.stanlib.stanbf_switch_off(ctypes.c_size_t(len(off)), off)
-    reasons = ctypes.c_char_p()
-    arrays = _pointer(points), _pointer(values), _pointer(gradients) if gradient else None
-    _call("stanbf_log_densities", jacobian, len(points), *arrays, ctypes.byref(reasons))
-    return values, gradients, [reason for reason in _take(reasons).split("\x1e") if reason]
+    _set_switches(off, bytes(len(off)), np.empty(0))
+    return values, gradients, _evaluate_together(points, jacobian, values, gradients)
 
 
-def count_visits(point: Array, terms: int) -> Array:
-    log_densities(point, True, False, bytes([1]) * terms)
-    visits = np.zeros(terms, dtype=np.int64)
-    _model.stanlib.stanbf_read_visits(_pointer(visits))
-    return visits
+def record(points: Array, off: bytes, watched: bytes, nudges: Array) -> tuple[Array, Array, Array, Array]:
+    """The fields of a `Recording`."""
+    log_densities = np.empty(len(points))
+    _set_switches(off, watched, nudges)
+    _evaluate_together(points, True, log_densities, np.empty(0))
+    sizes = np.zeros(2, dtype=np.int64)
+    _model.stanlib.stanbf_recorded_sizes(_pointer(sizes))
+    visits, entries, values = np.empty(len(off), np.int64), np.empty(sizes[0], np.int64), np.empty(sizes[1])
+    _model.stanlib.stanbf_read_record(_pointer(visits), _pointer(entries), _pointer(values))
+    return log_densities, visits, entries.reshape(-1, 4), values
 
 
-def transform(rows: Array, constrain: bool) -> Array:
+def transform(rows: Array, constrain: bool, off: bytes) -> Array:
     """A row that Stan rejects comes back as NaN."""
     result = np.full((len(rows), _model.param_num() if constrain else _model.param_unc_num()), np.nan)
     if _is_ours():
+        _set_switches(off, bytes(len(off)), np.empty(0))
         _call("stanbf_transform", constrain, len(rows), _pointer(rows), _pointer(result))
         return result
     for row, out in zip(rows, result, strict=True):
@@ -79,6 +86,18 @@ def _evaluate_singly(points: Array, jacobian: bool, values: Array, gradients: Ar
             values[i], gradients[i : i + 1] = -np.inf, np.nan
             reasons = reasons or [str(error)]
     return reasons
+
+
+def _set_switches(off: bytes, watched: bytes, nudges: Array) -> None:
+    count, nudge_count = ctypes.c_size_t(len(off)), ctypes.c_size_t(len(nudges))
+    _model.stanlib.stanbf_set_switches(count, off, watched, nudge_count, _pointer(nudges))
+
+
+def _evaluate_together(points: Array, jacobian: bool, values: Array, gradients: Array) -> list[str]:
+    reasons = ctypes.c_char_p()
+    arrays = _pointer(points), _pointer(values), _pointer(gradients) if len(gradients) else None
+    _call("stanbf_log_densities", jacobian, len(points), *arrays, ctypes.byref(reasons))
+    return [reason for reason in _take(reasons).split("\x1e") if reason]
 
 
 def _call(name: str, flag: bool, count: int, *arguments: Any) -> None:

@@ -12,13 +12,17 @@ import numpy as np
 from scipy.special import softmax
 
 from stanbf.engine.data import Data, DataLike, read_data
-from stanbf.engine.source import Source, read_source
+from stanbf.engine.source import read_source
 from stanbf.engine.workers import side_by_side
 from stanbf.errors import InputError
 from stanbf.files import digest
-from stanbf.marginal.evidence import Checked, Evidence, estimate, improper_error, inspect
+from stanbf.language.program import Program
+from stanbf.language.source import Source
+from stanbf.marginal.checked import Checked, as_names, inspect
+from stanbf.marginal.comparable import require_comparable
+from stanbf.marginal.evidence import Evidence, estimate
 from stanbf.marginal.model import Model
-from stanbf.priors.program import Program
+from stanbf.marginal.outdated import brought_up_to_date
 from stanbf.result import Result, read_result
 from stanbf.settings import Options, Settings, require_choice, require_positive
 
@@ -60,14 +64,15 @@ def compare(
     settings = Settings.of(options)
     require_choice("--priors", priors, "check", "as-written")
     given = [item for model in models for item in (model if isinstance(model, list | tuple) else [model])]
-    entries = [entry for item in given for entry in _entries(item)]
+    files = list(data) if isinstance(data, Sequence) and not isinstance(data, str) else [data]
+    named = as_names(observed)
+    entries = [entry for item in given for entry in _entries(item, files, named)]
     weights = _weights(prior_probabilities, len(entries))
 
     programs = {place: Program.of(entry) for place, entry in enumerate(entries) if isinstance(entry, Source)}
-    datasets = dict(zip(programs, _datasets(data, list(programs.values())), strict=True))
-    named = {observed} if isinstance(observed, str) else set(observed)
+    datasets = dict(zip(programs, _datasets(files, list(programs.values()), len(entries)), strict=True))
     known = {name for program in programs.values() for name in program.inputs_and_parameters()}
-    if unknown := sorted(named - known):
+    if programs and (unknown := sorted(named - known)):
         raise InputError(f"--observed {unknown[0]}: no program's data block has such a variable.")
 
     def prepare(place: int) -> Checked | Evidence:
@@ -78,19 +83,24 @@ def compare(
 
     prepared = side_by_side(prepare, range(len(entries)))
     for first, second in combinations(prepared, 2):
-        _require_comparable(first, second, same_observations)
+        require_comparable(first, second, same_observations)
     each = replace(settings, mcse=settings.mcse and settings.mcse / math.sqrt(2))
     results = side_by_side(lambda item: item if isinstance(item, Evidence) else estimate(item, each), prepared)
     return _tabulate(results, weights, settings if programs else None)
 
 
-def _entries(item: Any) -> Sequence[Source | Evidence]:
+def _entries(item: Any, datasets: list[DataLike], observed: set[str]) -> Sequence[Source | Evidence]:
+    folder = Path()
     if isinstance(item, str | os.PathLike):
+        folder = Path(item).parent
         is_saved = Path(item).suffix.lower() == ".json"
         item = read_result(item, Comparison, Evidence) if is_saved else read_source(item)
     if not isinstance(item, Source | Evidence | Comparison):
         raise InputError(f"a model must be a .stan file or a result of `evidence`, not a {type(item).__name__}.")
-    return item.models if isinstance(item, Comparison) else [item]
+    if isinstance(item, Source):
+        return [item]
+    results = item.models if isinstance(item, Comparison) else [item]
+    return [brought_up_to_date(result, folder, datasets, observed) for result in results]
 
 
 def _weights(probabilities: Sequence[float] | None, count: int) -> list[float]:
@@ -104,30 +114,10 @@ def _weights(probabilities: Sequence[float] | None, count: int) -> list[float]:
     return [weight / sum(weights) for weight in weights]
 
 
-def _datasets(data: DataLike | Sequence[DataLike], programs: list[Program]) -> list[Data]:
-    given = list(data) if isinstance(data, Sequence) and not isinstance(data, str) else [data]
-    if len(given) not in (1, len(programs)):
+def _datasets(given: list[DataLike], programs: list[Program], models: int) -> list[Data]:
+    if len(given) not in (1, len(programs)) and (programs or len(given) != models):
         raise InputError(f"--data needs one file, or one for each of the {len(programs)} programs, not {len(given)}.")
     return [read_data(given[place % len(given)], program.source.inputs) for place, program in enumerate(programs)]
-
-
-def _require_comparable(first: Checked | Evidence, second: Checked | Evidence, same_observations: bool) -> None:
-    names = [side.model if isinstance(side, Evidence) else side.model.name for side in (first, second)]
-    difference = first.observations and second.observations and first.observations.difference(second.observations)
-    if difference and not same_observations:
-        raise InputError(
-            f"{names[0]} and {names[1]} are fitted to different observations: {difference}.\n"
-            "A Bayes factor needs the same ones. If they are the same in another form, pass --same-observations."
-        )
-    vague = [isinstance(side, Evidence) and side.up_to_constant and not side.prior.improper for side in (first, second)]
-    if vague[0] != vague[1]:
-        raise InputError(f"one of {names[0]} and {names[1]} has an improper prior, so there is no Bayes factor.")
-    for ours, theirs, other in ((first, second, names[1]), (second, first, names[0])):
-        shared = {item for improper in theirs.prior.improper for item in improper.forms.items()}
-        for improper in ours.prior.improper:
-            if own := dict(item for item in improper.forms.items() if item not in shared):
-                consequence = f"which {other} does not share in the same form, so there is no Bayes factor"
-                raise improper_error(replace(improper, forms=own), consequence)
 
 
 def _tabulate(results: list[Evidence], weights: list[float], settings: Settings | None) -> Comparison:

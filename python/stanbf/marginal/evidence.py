@@ -7,20 +7,21 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Unpack
 
-from stanbf import progress
 from stanbf.engine.data import DataLike
 from stanbf.engine.draws import Draws, from_cmdstanpy, from_datatree
 from stanbf.engine.sampling import sample
 from stanbf.engine.source import read_source
 from stanbf.engine.stan_csv import read_stan_csv
-from stanbf.errors import InputError, ModelError
+from stanbf.errors import InputError
 from stanbf.files import digest
+from stanbf.language.program import Program
+from stanbf.marginal.checked import Checked, improper_error, inspect, prior_problems
 from stanbf.marginal.integral import FitDiagnostics, Integral, integrate
 from stanbf.marginal.model import ForeignModel, Model
-from stanbf.priors.check import Improper, Prior, check_prior
+from stanbf.priors.constant import Prior
 from stanbf.priors.observations import Observations
-from stanbf.priors.program import Program
-from stanbf.result import Problem, Result, Unsaved, package_versions
+from stanbf.priors.reading import Reading
+from stanbf.result import Omitted, Problem, Result, Unsaved, agree, package_versions
 from stanbf.settings import Options, Settings, require_choice
 
 
@@ -45,6 +46,8 @@ class Evidence(Result):
     prior: Prior
     diagnostics: FitDiagnostics | None
     observations: Observations | None
+    #: Absent for a model without its source, and in results saved by 0.1.0.
+    reading: Omitted[Reading] = None
     run: Unsaved[Any] = field(default=None, repr=False, compare=False)
 
     @cached_property
@@ -52,15 +55,6 @@ class Evidence(Result):
         """The posterior draws as an ArviZ DataTree. None with no parameters, and for a loaded result."""
         draws = self.run and self.run.integral.draws
         return draws.to_datatree() if draws else None
-
-
-@dataclass(frozen=True)
-class Checked:
-    """A model whose data and prior have been looked at. Nothing has been sampled yet."""
-
-    model: Model | ForeignModel
-    prior: Prior
-    observations: Observations | None
 
 
 def evidence(
@@ -76,7 +70,7 @@ def evidence(
 
     `data` is a Stan JSON file or a mapping. `draws` are CmdStan CSV files, a CmdStanMCMC or an ArviZ DataTree;
     without them, the program is sampled. With `priors="check"`, the prior is normalised. `observed` names
-    observations where the program leaves that unclear.
+    the observations where the program leaves that unclear, and all other data are then settings.
     """
     settings = Settings.of(options)
     require_choice("--priors", priors, "check", "as-written")
@@ -92,17 +86,10 @@ def evidence(
     elif data is not None:
         raise InputError("a bridgestan.StanModel already holds its data.")
     else:
-        checked = Checked(ForeignModel.of(model), Prior("unknown" if priors == "check" else "as-written"), None)
+        checked = Checked(ForeignModel.of(model), Prior("unknown" if priors == "check" else "as-written"))
     if checked.prior.improper:
-        raise improper_error(checked.prior.improper[0], "so this model has no marginal likelihood")
+        raise improper_error(checked.prior.improper, ", so this model has no marginal likelihood")
     return estimate(checked, settings, draws=given)
-
-
-def inspect(model: Model, priors: str, observed: Collection[str] = ()) -> Checked:
-    named = [observed] if isinstance(observed, str) else observed
-    with model.density() as density, progress.step(f"Checking {model.program.source.name}"):
-        found = check_prior(model.program, density, model.data, named, as_written=priors != "check", seed=model.seed)
-    return Checked(model, *found)
 
 
 def estimate(checked: Checked, settings: Settings, *, draws: Draws | None = None, dense: bool = False) -> Evidence:
@@ -117,7 +104,8 @@ def estimate(checked: Checked, settings: Settings, *, draws: Draws | None = None
     seed = int(digest(str(settings.seed), *hashes.values())[:8], 16)
     with model.density() as density:
         integral = integrate(density, source or _no_sampler, replace(settings, mcse=wanted), seed)
-    mcse, problems = math.hypot(integral.mcse, prior.mcse), [*integral.problems, *_prior_problems(prior)]
+    mcse, problems = math.hypot(integral.mcse, prior.mcse), [*integral.problems, *prior_problems(prior)]
+    problems += _impossible_value(checked, integral.log_value - prior.log_constant, mcse)
     if settings.mcse and mcse > settings.mcse and not problems:
         message = f"the error is {mcse:.2g}, not the {settings.mcse:.2g} asked for, because of the prior's constant."
         problems.append(Problem("precision_limit", message))
@@ -131,6 +119,7 @@ def estimate(checked: Checked, settings: Settings, *, draws: Draws | None = None
         prior=prior,
         diagnostics=integral.diagnostics,
         observations=checked.observations,
+        reading=checked.reading,
         run=Run(model, integral),
         problems=tuple(problems),
         settings=settings,
@@ -139,27 +128,21 @@ def estimate(checked: Checked, settings: Settings, *, draws: Draws | None = None
     )
 
 
-def improper_error(improper: Improper, consequence: str) -> ModelError:
-    name = next(iter(improper.forms)) if len(improper.forms) == 1 else improper.parameter
-    return ModelError(
-        f"`{name}` ({improper.place}) has {'no' if improper.flat else 'an improper'} prior, {consequence}.\n"
-        f"Give it a proper prior, such as `{name} ~ normal(0, 1);`."
+def _impossible_value(checked: Checked, log_ml: float, mcse: float) -> list[Problem]:
+    """A second check on every constant: the probability of discrete data cannot be above 1."""
+    scored = checked.observations and checked.observations.scored
+    is_probability = scored and scored.densities == 0 and checked.prior.status in ("normalised", "corrected")
+    if not is_probability or log_ml <= 0 or agree(log_ml, mcse):
+        return []
+    message = (
+        f"the observations are discrete, yet their log probability comes out as {log_ml:.3g}, above 0. The likelihood "
+        "has a wrong constant, or a term has the wrong role: see `stanbf explain`."
     )
+    return [Problem("impossible_value", message)]
 
 
 def _no_sampler(_: Settings) -> Draws:
     raise InputError("a bridgestan.StanModel has no sampler. Give its posterior draws with `draws`.")
-
-
-def _prior_problems(prior: Prior) -> list[Problem]:
-    if prior.status != "unknown":
-        return []
-    subject = f"the prior of `{'`, `'.join(prior.unknown)}`" if prior.unknown else "this model's prior"
-    message = (
-        f"it could not be established that {subject} integrates to 1. Write it as normalised densities, with "
-        "T[ , ] where a bound cuts one off, or vouch for it with --priors as-written."
-    )
-    return [Problem("prior_unknown", message)]
 
 
 def _read_draws(draws: Any) -> Draws:

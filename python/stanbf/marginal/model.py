@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from stanbf.engine.build import Build
+from stanbf.engine.build import Build, build
 from stanbf.engine.data import Data, DataLike, read_data
 from stanbf.engine.density import Density
 from stanbf.engine.unconstrain import UNIT_VECTOR
 from stanbf.errors import ModelError
 from stanbf.files import digest, read_bytes
-from stanbf.priors.program import Program
-from stanbf.priors.syntax import kinds_in
+from stanbf.language.program import Program
 
 
 @dataclass(frozen=True)
@@ -28,10 +27,10 @@ class Model:
     def of(cls, program: Program, data: DataLike | Data, seed: int) -> "Model":
         source = program.source
         values = data if isinstance(data, Data) else read_data(data, source.inputs)
-        for name, declared in program.declared("parameters").items():
-            if "unit_vector" in kinds_in(declared):
-                raise ModelError(UNIT_VECTOR.format(f"`{name}` ({program.place(declared)})"))
-        return cls(program, program.build(), values, seed)
+        for name, variable in program.parameters.items():
+            if "unit_vector" in variable.kinds:
+                raise ModelError(UNIT_VECTOR.format(f"`{name}` ({program.place(variable.declared)})"))
+        return cls(program, build(program), values, seed)
 
     @property
     def name(self) -> str:

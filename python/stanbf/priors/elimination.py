@@ -2,137 +2,174 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from stanbf.arrays import Array, Generator
+from stanbf.arrays import Array, ArrayFunction, Generator
 from stanbf.priors.geometry import Parameter
-from stanbf.priors.integrals import Piece, gaussian, separable
+from stanbf.priors.integrals import gaussian, separable
 from stanbf.priors.joint import improper_group, sampled
-from stanbf.priors.pool import Pool
 from stanbf.priors.read_off import read_off
-from stanbf.priors.terms import Term
+from stanbf.priors.remainder import Factor, Mass, Remainder, Step, terms_in
 
 # An integral that is a power of its neighbours is recognised among this many of their values.
-_MOST_TILTED = 8
-_Integrator = Callable[[Parameter, Pool, Generator, Array], Piece | None]
+_MOST_POWERS = 8
+_Integrator = Callable[[Parameter, Remainder, Generator, Array], Mass | None]
 
 
-@dataclass(frozen=True)
-class Step:
-    """`piece` is None where the integral could not be established."""
-
-    parameters: list[Parameter]
-    terms: list[Term]
-    piece: Piece | None
-    method: str
-
-
-def eliminate(pool: Pool, rng: Generator, seed: int) -> Iterator[Step]:
-    """Empties the pool. The steps' integrals multiply to the prior's."""
-    while pool.parameters:
-        free = [parameter for parameter in reversed(pool.parameters) if pool.is_free(parameter)]
-        step = (
-            next(filter(None, (_by_reading(parameter, pool) for parameter in free)), None)
-            or next(filter(None, (_by_integrating(p, pool, rng) for p in free if _is_leaf(p, pool))), None)
-            or _by_group(pool.group_of(pool.parameters[-1]), pool, (seed + len(pool.parameters)) % 2**32)
-        )
-        pool.remove(step.parameters, step.terms)
-        yield step
-    for term in pool.terms:
-        yield Step([], [term], Piece(float(pool.values([term], pool.probes[:1])[0])), "constant")
+def eliminate(remainder: Remainder, seed: int) -> Iterator[Step]:
+    """The steps' masses multiply to the integral of the whole."""
+    rng = np.random.default_rng(0)
+    while remainder.parameters:
+        yield (step := _next_step(remainder, rng, (seed + len(remainder.parameters)) % 2**32))
+        remainder = remainder.after(step)
+    for factor in remainder.factors:
+        yield Step([], [factor], Mass(float(remainder.values([factor], remainder.probes[:1])[0])), "constant")
 
 
-def _by_reading(parameter: Parameter, pool: Pool) -> Step | None:
-    constant = read_off(parameter, pool)
-    return None if constant is None else Step([parameter], pool.terms_on([parameter]), Piece(constant), "read off")
+def _next_step(remainder: Remainder, rng: Generator, seed: int) -> Step:
+    """By the most exact method that works for any parameter."""
+    free = [parameter for parameter in reversed(remainder.parameters) if remainder.is_free(parameter)]
+    for parameter in free:
+        if step := _by_reading(parameter, remainder):
+            return step
+    for parameter in free:
+        if _is_leaf(parameter, remainder) and (step := _by_integrating(parameter, remainder, rng)):
+            return step
+    group = remainder.group_of(remainder.parameters[-1])
+    mass = sampled(group, remainder, seed)
+    if mass and mass.log_value == math.inf:
+        return _improper(group, remainder)
+    return Step(group, remainder.factors_on(group), mass, "sampling")
 
 
-def _is_leaf(parameter: Parameter, pool: Pool) -> bool:
+def _improper(group: list[Parameter], remainder: Remainder) -> Step:
+    return Step(group, remainder.factors_on(group), improper_group(group, remainder), "improper")
+
+
+def _by_reading(parameter: Parameter, remainder: Remainder) -> Step | None:
+    if not (integral := read_off(parameter, remainder)):
+        return None
+    group, origin = integral.parameters, remainder.probes[:1]
+    step = Step(group, remainder.factors_on(group), Mass(float(integral(origin)[0])), "read off")
+    if not math.isfinite(integral(origin)[0]):
+        return None
+    if not (integral.functions and (neighbours := remainder.neighbours(group))):
+        return step
+    tests = _other_values(neighbours, remainder, 64)
+    changes = integral(tests) - integral(origin)
+    if simple := _if_constant(step, remainder, tests[~np.isnan(changes)], changes[~np.isnan(changes)]):
+        return simple
+    left = Factor(frozenset(other.name for other in neighbours), function=integral)
+    return replace(step, mass=Mass(0.0), left=left, reshapes=True)
+
+
+def _is_leaf(parameter: Parameter, remainder: Remainder) -> bool:
     """False while a term holds it only as the argument of a density over some other parameter."""
-    for term in pool.terms_on([parameter]):
-        calls = [call for call in pool.program.trace.reaches[term.number].value.calls if not call.cumulative]
-        variates = {name for call in calls for name in call.variate.parameters} & pool.names_in(term)
+    remaining = {other.name for other in remainder.parameters}
+    for term in terms_in(remainder.factors_on([parameter])):
+        variates = {name for call in remainder.forms.densities(term) for name in call.variate.parameters} & remaining
         if variates and parameter.name not in variates:
             return False
     return True
 
 
-def _by_integrating(parameter: Parameter, pool: Pool, rng: Generator) -> Step | None:
+def _by_integrating(parameter: Parameter, remainder: Remainder, rng: Generator) -> Step | None:
     routes: list[tuple[_Integrator, str]] = [(gaussian, "closed form"), (separable, "quadrature")]
-    # With no term, the kinds that have no volume to read off are unbounded.
-    bare = not pool.terms_on([parameter]) and not pool.is_irregular(parameter)
-    flat = bare and parameter.kind not in ("elementwise", "tuple")
+    factors = remainder.factors_on([parameter])
+    # With no factor, the kinds that have no volume to read off are unbounded.
+    flat = not factors and parameter.kind not in ("elementwise", "tuple")
     for integrate, method in routes:
-        piece = integrate(parameter, pool, rng, pool.probes[0])
-        if piece and piece.log_value == math.inf:
+        mass = integrate(parameter, remainder, rng, remainder.probes[0])
+        if mass and mass.log_value == math.inf:
             flat = True
-        elif piece:
-            return _settle(parameter, pool, piece, partial(integrate, parameter, pool, rng), method)
-    if flat:
-        group = pool.group_of(parameter)
-        return Step(group, pool.terms_on(group), improper_group(group, pool), "improper")
-    return None
+        elif mass:
+            integral_at = partial(_at_each, partial(integrate, parameter, remainder, rng), mass)
+            return _settle(Step([parameter], factors, mass, method), mass, remainder, integral_at)
+    return _improper(remainder.group_of(parameter), remainder) if flat else None
 
 
-def _settle(
-    parameter: Parameter, pool: Pool, piece: Piece, integral_at: Callable[[Array], Piece | None], method: str
-) -> Step | None:
-    """Take the parameter out, if what its integral leaves for its neighbours is simple enough to carry."""
-    terms, neighbours = pool.terms_on([parameter]), pool.neighbours(parameter)
-    if not neighbours:
-        return Step([parameter], terms, piece, method)
-    places, origin = np.concatenate([other.free for other in neighbours]), pool.probes[0]
+def _at_each(integrate: Callable[[Array], Mass | None], known: Mass, points: Array) -> Array:
+    """How much the log integral differs from the known one at each point. NaN where it is not of the same kind."""
+    masses = map(integrate, points)
+    return np.array([m.log_value - known.log_value if m and m.improper == known.improper else np.nan for m in masses])
 
-    def at(points: Array) -> Array:
-        pieces = [integral_at(point) for point in points]
-        return np.array([p.log_value if p and p.improper == piece.improper else np.nan for p in pieces])
 
-    def matches(changes: Array) -> bool:
-        return bool(np.all(np.abs(changes) < 1e-7 + 10 * piece.error))
-
-    tests = _spread_out(parameter, pool, places)
+def _settle(step: Step, mass: Mass, remainder: Remainder, changes_at: ArrayFunction) -> Step | None:
+    """Take a step that was integrated numerically, if what it leaves for the neighbours has a simple form."""
+    if not (neighbours := remainder.neighbours(step.parameters)):
+        return step
+    origin, names = remainder.probes[0], frozenset(other.name for other in neighbours)
+    tests = _other_values(neighbours, remainder, 5)
+    tests = tests[np.isfinite(remainder.values(step.factors, tests))]
     if len(tests) < 2:
         return None
-    changes = at(tests) - piece.log_value
-    if matches(changes):
-        return Step([parameter], terms, piece, method)
+    changes = changes_at(tests)
+    if simple := _if_constant(step, remainder, tests, changes):
+        return simple
 
-    # The terms may just be a sum of separate priors. They then stay, with this parameter held still.
-    held = pool.values(terms, np.vstack([origin, tests]))
-    if matches(changes - (held[1:] - held[0])):
-        pool.probes[:, parameter.free] = origin[parameter.free]
-        return Step([parameter], [], Piece(piece.log_value - held[0], piece.error, piece.improper), method)
+    # The factors may just be a product of separate priors. They then stay, with this parameter held still.
+    def held(points: Array) -> Array:
+        rows = points.copy()
+        rows[:, step.parameters[0].free] = origin[step.parameters[0].free]
+        return np.asarray(remainder.values(step.factors, rows) - remainder.values(step.factors, origin[None]))
+
+    if _is_negligible(changes - held(tests), mass):
+        return replace(step, left=Factor(names, function=held))
 
     # The integral may be a power of a scale, as when a normal is confined to a sum of zero.
-    if len(places) <= _MOST_TILTED and not np.isnan(changes).any():
-        steps = np.tile(origin, (len(places), 1))
-        steps[np.arange(len(places)), places] += 0.5
-        tilt = np.round((at(steps) - piece.log_value) / 0.5, 7)
-        if matches(changes - (tests - origin)[:, places] @ tilt):
-            pool.tilt[places] += tilt
-            left = Piece(piece.log_value - float(origin[places] @ tilt), piece.error, piece.improper)
-            return Step([parameter], terms, left, method)
+    places = np.concatenate([other.free for other in neighbours])
+    if len(places) > _MOST_POWERS or np.isnan(changes).any():
+        return None
+    moved = np.tile(origin, (len(places), 1))
+    moved[np.arange(len(places)), places] += 0.5
+    powers = np.round(changes_at(moved) / 0.5, 7)
+    if not _is_negligible(changes - (tests - origin)[:, places] @ powers, mass):
+        return None
+    left = Factor(names, function=lambda points: np.asarray(points[:, places] @ powers))
+    return replace(step, mass=_plus(mass, -float(origin[places] @ powers)), left=left, reshapes=True)
+
+
+def _if_constant(step: Step, remainder: Remainder, tests: Array, changes: Array) -> Step | None:
+    """The step, if its integral does not depend on the neighbours, perhaps once the user's normaliser joins it.
+
+    `changes` are those of the log integral from the first probe to each of the `tests`.
+    """
+    assert step.mass
+    names = {other.name for other in remainder.neighbours(step.parameters)}
+    candidates = [
+        factor
+        for factor in remainder.factors
+        if factor.term and not factor.is_wall and not remainder.forms.densities(factor.term)
+        if factor not in step.factors and remainder.names_in(factor) and remainder.names_in(factor) <= names
+    ]
+    size = sum(len(parameter.free) for parameter in step.parameters)
+    for normalisers in ([], *([factor] for factor in candidates), candidates):
+        at_origin, *at_tests = remainder.values(normalisers, np.vstack([remainder.probes[0], tests]))
+        # Stan's tail probabilities lose their precision below about exp(-12).
+        has_tails = any(term.calls for term in terms_in(normalisers))
+        precise = np.abs(at_tests) < (12 * size if has_tails else np.inf)
+        if precise.sum() >= 2 and _is_negligible((changes + at_tests - at_origin)[precise], step.mass, size):
+            return replace(step, factors=step.factors + normalisers, mass=_plus(step.mass, float(at_origin)))
     return None
 
 
-def _spread_out(parameter: Parameter, pool: Pool, places: Array) -> Array:
-    """Other values of the neighbours: three probes, and far ones where the terms allow them."""
-    tests = np.tile(pool.probes[0], (5, 1))
-    tests[:, places] = pool.probes[np.arange(1, 6) % len(pool.probes)][:, places]
-    tests[3:, places] = np.array([[4.0], [-4.0]]) * np.abs(tests[3:, places]) ** 0.25
-    terms = pool.terms_on([parameter])
-    # Stan's tail probabilities lose their precision below about exp(-12).
-    precise = np.abs(pool.values([term for term in terms if term in pool.normalisers], tests)) < 12 * len(
-        parameter.free
-    )
-    return np.asarray(tests[np.isfinite(pool.values(terms, tests)) & precise])
+def _other_values(neighbours: list[Parameter], remainder: Remainder, count: int) -> Array:
+    """Points that differ from the first probe in the neighbours alone: three other probes, and then far ones."""
+    places, probes = np.concatenate([other.free for other in neighbours]), remainder.probes
+    tests = np.tile(probes[0], (count, 1))
+    tests[:, places] = probes[np.arange(1, count + 1) % len(probes)][:, places]
+    tests[3:5, places] = np.array([[4.0], [-4.0]]) * np.abs(tests[3:5, places]) ** 0.25
+    spreads = np.geomspace(1, 12, count - 5)[:, None]
+    tests[5:, places] = spreads * np.random.default_rng(0).normal(size=(count - 5, len(places)))
+    return tests[np.isfinite(remainder.values([], tests))]
 
 
-def _by_group(group: list[Parameter], pool: Pool, seed: int) -> Step:
-    piece = sampled(group, pool, seed)
-    if piece and piece.log_value == math.inf:
-        return Step(group, pool.terms_on(group), improper_group(group, pool), "improper")
-    return Step(group, pool.terms_on(group), piece, "sampling")
+def _is_negligible(changes: Array, mass: Mass, size: int = 1) -> bool:
+    return bool(np.all(np.abs(changes) < 1e-7 * size + 10 * mass.error))
+
+
+def _plus(mass: Mass, log_value: float) -> Mass:
+    return replace(mass, log_value=mass.log_value + log_value)

@@ -6,22 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from stanbf.arrays import Array
-from stanbf.engine.density import Density
 from stanbf.engine.draws import variable_of
 from stanbf.exact.line import Axis
-from stanbf.priors.program import Program
-from stanbf.priors.syntax import Node, kinds_in, names_in
+from stanbf.language.declarations import Variable
+from stanbf.priors.evaluator import Evaluator
 
-_ELEMENTWISE = {
-    "real",
-    "vector",
-    "row_vector",
-    "matrix",
-    "complex",
-    "complex_vector",
-    "complex_row_vector",
-    "complex_matrix",
-}
 SIMPLEXES = ("simplex", "row_stochastic_matrix", "column_stochastic_matrix")
 
 
@@ -33,13 +22,16 @@ class Parameter:
     index arrays correspond. Otherwise it is the declared type, or "tuple".
     """
 
-    name: str
-    declared: Node
+    variable: Variable
     kind: str
     free: Array
     stored: Array
     #: The parameters that its bounds, offset or multiplier mention.
     shaped_by: frozenset[str]
+
+    @property
+    def name(self) -> str:
+        return self.variable.name
 
     def log_jacobian_at_zero(self) -> float:
         """For a kind other than elementwise and tuple."""
@@ -68,25 +60,42 @@ class Element:
         return -position if self.axis.lower == -math.inf else position
 
 
-def find_parameters(program: Program, density: Density) -> list[Parameter]:
+def find_parameters(evaluator: Evaluator) -> list[Parameter]:
     """Those that have at least one free value, in the order declared."""
+    program, density = evaluator.program, evaluator.density
     free, stored = (np.array([variable_of(n) for n in names]) for names in (density.free_names, density.names))
-    declarations = program.declared("parameters")
     found = []
-    for name, declared in declarations.items():
+    for name, variable in program.parameters.items():
         if name not in free:
             continue
-        places, values, kinds = (np.flatnonzero(free == name), np.flatnonzero(stored == name), kinds_in(declared))
-        if kinds <= _ELEMENTWISE:
-            kind, values = "elementwise", _matched(density, places, values)
+        places, values = np.flatnonzero(free == name), np.flatnonzero(stored == name)
+        if variable.is_elementwise:
+            kind, values = "elementwise", _matched(evaluator, places, values)
         else:
-            kind = "tuple" if any(declared.find_data("tuple_type")) else kinds.pop()
-        mentioned = {name for bound in declared.find_data("bound") for name in names_in(bound)}
-        found.append(Parameter(name, declared, kind, places, values, frozenset(mentioned & declarations.keys())))
+            kind = "tuple" if variable.is_tuple else variable.kinds.pop()
+        shaped_by = program.flow_of(variable.declared.find("bound")).parameters
+        found.append(Parameter(variable, kind, places, values, shaped_by))
     return found
 
 
-def elements(parameter: Parameter, density: Density, point: Array) -> list[Element]:
+def limits(parameter: Parameter, evaluator: Evaluator, known: Array, points: Array) -> tuple[Array, Array]:
+    """The lower and upper bounds of an elementwise parameter, (point, value). `known` is any valid point."""
+    axes = [element.axis for element in elements(parameter, evaluator, known)]
+    lower, upper = np.array([[axis.lower, axis.upper] for axis in axes]).T[:, None]
+    if not (parameter.shaped_by and parameter.variable.limits):
+        return lower, upper
+    rows = points.copy()
+    rows[:, parameter.free] = 0
+    middle = evaluator.constrain(rows)[:, parameter.stored]
+    rows[:, parameter.free] = 1
+    half = (evaluator.constrain(rows)[:, parameter.stored] - middle) / math.tanh(0.5)
+    distance = np.where(np.isfinite(lower) & np.isfinite(upper), half, 1.0)
+    return np.where(np.isfinite(lower), middle - distance, lower), np.where(
+        np.isfinite(upper), middle + distance, upper
+    )
+
+
+def elements(parameter: Parameter, evaluator: Evaluator, point: Array) -> list[Element]:
     """The maps in force when the other parameters are at `point`.
 
     They are read from small steps, since a large one could break the bounds of a later parameter.
@@ -94,7 +103,7 @@ def elements(parameter: Parameter, density: Density, point: Array) -> list[Eleme
     rows = np.tile(point, (4, 1))
     rows[:, parameter.free] = np.array([[-1.0], [0.0], [1.0], [2.0]])
     found = []
-    for before, middle, after, further in density.constrain(rows)[:, parameter.stored].T.tolist():
+    for before, middle, after, further in evaluator.constrain(rows)[:, parameter.stored].T.tolist():
         step = after - middle
         if abs(step) > 2 * abs(middle - before):  # a bound, plus or minus exp(u)
             axis = Axis(_tidy(middle - 1), math.inf) if step > 0 else Axis(-math.inf, _tidy(middle + 1))
@@ -112,18 +121,18 @@ def _tidy(bound: float, scale: float = 1.0) -> float:
     return float(round(bound)) if abs(bound - round(bound)) < 1e-14 * scale else bound
 
 
-def log_jacobian(parameter: Parameter, density: Density, points: Array) -> Array:
+def log_jacobian(parameter: Parameter, evaluator: Evaluator, points: Array) -> Array:
     """An elementwise parameter's share of Stan's log Jacobian at each point, by central differences."""
     step = np.zeros(points.shape[1])
     step[parameter.free] = 1e-4
-    ahead, behind = (density.constrain(points + s)[:, parameter.stored] for s in (step, -step))
+    ahead, behind = (evaluator.constrain(points + s)[:, parameter.stored] for s in (step, -step))
     return np.asarray(np.log(np.abs(ahead - behind) / 2e-4).sum(axis=1))
 
 
-def _matched(density: Density, free: Array, stored: Array) -> Array:
+def _matched(evaluator: Evaluator, free: Array, stored: Array) -> Array:
     """Arrays are ordered differently on the two sides. Spell each free index in binary to see where it goes."""
     bits = np.arange(len(free).bit_length())[:, None]
-    rows = np.zeros((len(bits) + 1, density.dimension))
+    rows = np.zeros((len(bits) + 1, evaluator.density.dimension))
     rows[1:, free] = (np.arange(len(free)) >> bits & 1) / 1024
-    values = density.constrain(rows)[:, stored]
+    values = evaluator.constrain(rows)[:, stored]
     return np.asarray(stored[np.argsort(np.sum((values[1:] != values[0]) << bits, axis=0), kind="stable")])

@@ -1,54 +1,42 @@
-"""Integrating one parameter out of its terms numerically, with the other parameters held at a point."""
+"""Integrating one parameter out of its factors numerically, with the other parameters held at a point."""
 
 import math
-from dataclasses import dataclass, field
+import re
 from functools import partial
 
 import numpy as np
 
-from stanbf.arrays import Array, Generator
+from stanbf.arrays import Array, ArrayFunction, Generator
 from stanbf.engine.draws import display_name
 from stanbf.exact.line import integrate_line
 from stanbf.exact.quadrature import locate_peak
 from stanbf.priors.geometry import Element, Parameter, elements
-from stanbf.priors.pool import Pool
-from stanbf.priors.terms import Term
+from stanbf.priors.remainder import Factor, Mass, Remainder, may_mix, operations_in, terms_in
 
 MAX_GAUSSIAN_SIZE = 2000
 MAX_DISTINCT_ELEMENTS = 500
 _MAX_ERROR = 1e-4
 _HUGE = 1e4
+_EXPONENTIAL = re.compile("exp|inv_logit|inv_cloglog|tanh|power|pow$|_jacobian|_constrain")
 # Elements whose log densities have the same shape at these positions have the same prior.
 _PROFILE = np.array([0.0, -1.3, 0.7, 2.1, -3.9, -12.0, 12.0])
-
-
-@dataclass(frozen=True)
-class Piece:
-    """`improper` maps each value whose integral is infinite to the form of its prior.
-
-    Such a value is not integrated, but held at a reference point that depends on its bounds alone.
-    """
-
-    log_value: float
-    error: float = 0.0
-    improper: dict[str, str] = field(default_factory=dict)
 
 
 def form(*numbers: float) -> str:
     return " ".join(f"{round(number, 5) + 0.0:.7g}" for number in numbers)
 
 
-def gaussian(parameter: Parameter, pool: Pool, rng: Generator, point: Array) -> Piece | None:
+def gaussian(parameter: Parameter, remainder: Remainder, rng: Generator, point: Array) -> Mass | None:
     """In closed form, if the terms are quadratic in the parameter. Infinite if they are flat in a direction."""
-    terms, size, log_jacobian = pool.terms_on([parameter]), len(parameter.free), 0.0
+    factors, size, log_jacobian = remainder.factors_on([parameter]), len(parameter.free), 0.0
     if parameter.kind == "elementwise":
-        maps = elements(parameter, pool.density, point)
+        maps = elements(parameter, remainder.evaluator, point)
         if not all(element.unbounded for element in maps):
             return None
         log_jacobian = sum(math.log(element.multiplier) for element in maps)
     elif not parameter.kind.startswith("sum_to_zero"):
         return None
-    if size > MAX_GAUSSIAN_SIZE or pool.is_irregular(parameter) or pool.may_mix(terms):
+    if size > MAX_GAUSSIAN_SIZE or any(factor.is_wall or not factor.term for factor in factors) or may_mix(factors):
         return None
 
     def placed(values: Array) -> Array:
@@ -56,7 +44,9 @@ def gaussian(parameter: Parameter, pool: Pool, rng: Generator, point: Array) -> 
         rows[:, parameter.free] = values
         return rows
 
-    slopes = pool.slopes(terms, placed(np.vstack([np.zeros(size), np.eye(size)])))[:, parameter.free]
+    slopes = remainder.evaluator.slopes(terms_in(factors), placed(np.vstack([np.zeros(size), np.eye(size)])))[
+        :, parameter.free
+    ]
     if not np.isfinite(slopes).all():
         return None
     precision = slopes[0] - slopes[1:]
@@ -65,30 +55,35 @@ def gaussian(parameter: Parameter, pool: Pool, rng: Generator, point: Array) -> 
     root = vectors / np.sqrt(values) if proper else np.eye(size)
     centre = root @ (root.T @ slopes[0]) if proper else np.zeros(size)
     tests = centre + (rng.normal(size=(24, size)) * np.geomspace(0.1, 100, 24)[:, None]) @ root.T
-    found = pool.values(terms, placed(np.vstack([centre, tests])))
+    found = remainder.values(factors, placed(np.vstack([centre, tests])))
     steps = tests - centre
     expected = steps @ (slopes[0] - precision @ centre) - 0.5 * np.sum(steps @ precision * steps, axis=1)
     if not np.allclose(found[1:] - found[0], expected, rtol=1e-6, atol=1e-8):
         return None
     if not proper:
-        return Piece(math.inf)
-    return Piece(float(found[0] + log_jacobian + 0.5 * np.sum(np.log(2 * math.pi / values))))
+        return Mass(math.inf)
+    return Mass(float(found[0] + log_jacobian + 0.5 * np.sum(np.log(2 * math.pi / values))))
 
 
-def separable(parameter: Parameter, pool: Pool, rng: Generator, point: Array) -> Piece | None:
+def separable(parameter: Parameter, remainder: Remainder, rng: Generator, point: Array) -> Mass | None:
     """By quadrature, if the terms are a sum over the parameter's elements."""
-    terms = pool.terms_on([parameter])
-    if parameter.kind != "elementwise" or not _is_additive(parameter, pool, terms, point, rng):
+    factors = remainder.factors_on([parameter])
+    if parameter.kind != "elementwise" or not _is_additive(parameter, remainder, factors, point, rng):
         return None
-    maps = elements(parameter, pool.density, point)
-    mixed = pool.may_mix(terms)
-    point, base = point.copy(), float(pool.values(terms, point[None])[0])
+    maps = elements(parameter, remainder.evaluator, point)
+    mixed, exponential = may_mix(factors), any(map(_EXPONENTIAL.search, operations_in(factors)))
+    point, base = point.copy(), float(remainder.values(factors, point[None])[0])
 
-    def along(index: int, positions: Array, on: list[Term] = terms) -> Array:
+    def along(index: int, positions: Array, on: list[Factor] = factors) -> Array:
         """The change in the log density, of the element's own value, as that one element moves."""
-        place, rows = parameter.free[index], np.tile(point, (len(positions), 1))
-        rows[:, place] = maps[index].free(positions)
-        return np.asarray(pool.values(on, rows) - base + pool.tilt[place] * rows[:, place])
+
+        def at(free_values: Array) -> Array:
+            rows = np.tile(point, (len(free_values), 1))
+            rows[:, parameter.free[index]] = free_values
+            return np.asarray(remainder.values(on, rows) - base)
+
+        free_values = maps[index].free(positions)
+        return _past_overflow(at, free_values) if exponential and maps[index].unbounded else at(free_values)
 
     def integrand(index: int, anchor: float, positions: Array) -> Array:
         return np.asarray(along(index, positions) - anchor + maps[index].axis.log_slope(positions))
@@ -98,12 +93,12 @@ def separable(parameter: Parameter, pool: Pool, rng: Generator, point: Array) ->
         if abs(base) > _HUGE:
             peak, _ = locate_peak(partial(integrand, index, 0.0), np.linspace(*maps[index].axis.reach(), 201))
             point[parameter.free[index]] = maps[index].free(np.array(peak))
-            base = float(pool.values(terms, point[None])[0])
+            base = float(remainder.values(factors, point[None])[0])
 
     total, error, improper = base, 0.0, {}
     known: dict[object, tuple[float, float]] = {}
     for index, element in enumerate(maps):
-        marks = element.axis.position(pool.landmarks) if mixed else np.empty(0)
+        marks = element.axis.position(remainder.landmarks) if mixed else np.empty(0)
         marks = marks[np.isfinite(marks)]
         profile = along(index, np.concatenate([_PROFILE, marks]))
         smooth = np.isfinite(profile).all()
@@ -115,37 +110,61 @@ def separable(parameter: Parameter, pool: Pool, rng: Generator, point: Array) ->
                 return None
             grid = np.linspace(*element.axis.reach(), 101)
             # Code that no switch controls, such as a Cholesky factorisation, may fail far out.
-            reach = grid if pool.is_walled(parameter) else grid[np.isfinite(along(index, grid, []))]
+            reach = grid if remainder.is_walled(parameter) else grid[np.isfinite(along(index, grid, []))]
             if len(reach) < 5:
                 return None
             _, integral = integrate_line(partial(integrand, index, anchor), (reach[0], reach[-1]), marks)
             known[key] = integral.log_value, integral.error
         log_value, relative = known[key]
         if log_value == math.inf:
-            improper[_label(parameter, pool, index)] = _form_of(element, profile)
+            improper[_label(parameter, remainder, index)] = _form_of(element, profile)
             log_value = 0.0 if shared else float(profile[np.isfinite(profile)][0])
         total, error = total + anchor + log_value, error + relative
-    return Piece(total, error, improper) if math.isfinite(total) and error < _MAX_ERROR else None
+    return Mass(total, error, improper) if math.isfinite(total) and error < _MAX_ERROR else None
 
 
-def _is_additive(parameter: Parameter, pool: Pool, terms: list[Term], point: Array, rng: Generator) -> bool:
+def _past_overflow(log_f: ArrayFunction, x: Array) -> Array:
+    """`log_f` at `x`, with a straight tail continued past the point where floating point gives out.
+
+    A gamma(0.001, 0.001) on exp(x) has nearly half of its mass below x = -745, where exp(x) rounds to zero.
+    """
+    values = log_f(x)
+    for side in (-1, 1):
+        if np.isfinite(values[side * x > 0]).all():
+            continue
+        outward = side * np.geomspace(8, 1500, 48)
+        edge = outward[np.argmin(np.isfinite(log_f(outward))) - 1]
+        window = edge * np.array([0.4, 0.45, 0.5])
+        heights = log_f(window)
+        first, second = np.diff(heights)
+        # Nothing overflows before about 36, and nothing rises for hundreds of units only to meet a true limit.
+        is_overflow = abs(edge) > (30 if second < 0 else 300)
+        if is_overflow and abs(second - first) < 1e-4 * max(abs(second), 1e-3):
+            continued = heights[2] + second * (x - window[2]) / (window[2] - window[1])
+            values = np.where(side * (x - window[2]) > 0, continued, values)
+    return values
+
+
+def _is_additive(
+    parameter: Parameter, remainder: Remainder, factors: list[Factor], point: Array, rng: Generator
+) -> bool:
     """Swapping any elements between two points must leave the sum of their log densities as it was."""
     if len(parameter.free) == 1:
         return True
     # Points far apart are tried too, where the prior allows, to find a wall between two elements.
-    ends = pool.probes[rng.integers(len(pool.probes), size=(2, 48))][:, :, parameter.free]
+    ends = remainder.probes[rng.integers(len(remainder.probes), size=(2, 48))][:, :, parameter.free]
     ends[:, 24:] = rng.normal(size=ends[:, 24:].shape) * np.geomspace(1, 8, 24)[:, None]
     swapped = np.where(rng.random(ends.shape[1:]) < 0.5, ends, ends[::-1])
     rows = np.tile(point, (4 * 48, 1))
     rows[:, parameter.free] = np.concatenate([ends, swapped]).reshape(len(rows), -1)
-    values = pool.values(terms, rows).reshape(4, -1)
-    judged = pool.is_walled(parameter) | np.isfinite(pool.values([], rows).reshape(4, -1)).all(axis=0)
+    values = remainder.values(factors, rows).reshape(4, -1)
+    judged = remainder.is_walled(parameter) | np.isfinite(remainder.values([], rows).reshape(4, -1)).all(axis=0)
     before, after = (values[0] + values[1])[judged], (values[2] + values[3])[judged]
     return bool(np.isfinite(before).any() and np.allclose(before, after, rtol=1e-10, atol=1e-9))
 
 
-def _label(parameter: Parameter, pool: Pool, index: int) -> str:
-    return display_name(pool.density.names[parameter.stored[index]])
+def _label(parameter: Parameter, remainder: Remainder, index: int) -> str:
+    return display_name(remainder.evaluator.density.names[parameter.stored[index]])
 
 
 def _form_of(element: Element, profile: Array) -> str:

@@ -10,49 +10,54 @@ from stanbf.estimators.bridge import bridge_sampling
 from stanbf.estimators.smc import MAX_DIMENSION, sequential_monte_carlo
 from stanbf.estimators.target import Target
 from stanbf.priors.geometry import Parameter, elements, find_parameters, log_jacobian
-from stanbf.priors.integrals import Piece, form
-from stanbf.priors.pool import Pool
+from stanbf.priors.integrals import form
+from stanbf.priors.remainder import Mass, Remainder
 from stanbf.result import agree
 
 # A sampled constant within its error of zero counts as zero only if that error is below this.
 _FINE_ENOUGH = 0.003
 _MAX_ERROR = 0.05
+_VALUES_AT_ONCE = 4_000_000
+_PROPOSALS = 2**17
 
 
-def improper_group(group: list[Parameter], pool: Pool) -> Piece | None:
+def improper_group(group: list[Parameter], remainder: Remainder) -> Mass | None:
     """Describe a prior with no finite integral by its values at points that depend on the bounds alone."""
-    rows = np.tile(pool.probes[0], (4, 1))
+    rows = np.tile(remainder.probes[0], (4, 1))
     names = []
     for parameter in group:
         rows[:, parameter.free] = np.sin(np.outer(np.arange(4), 1 + np.arange(len(parameter.free))))
         for row in rows if parameter.kind == "elementwise" else ():
-            for place, element in zip(parameter.free, elements(parameter, pool.density, row), strict=True):
+            for place, element in zip(parameter.free, elements(parameter, remainder.evaluator, row), strict=True):
                 row[place] = element.free(row[place])
         names += list(parameter.stored)
-    values = pool.values(pool.terms_on(group), rows) + rows @ _tilt_of(group, pool)
+    values = remainder.values(remainder.factors_on(group), rows)
     if not np.isfinite(values).all():
         return None
-    stored = pool.density.constrain(rows)
-    forms = {display_name(pool.density.names[i]): form(*stored[:2, i], *(values[1:] - values[0])) for i in names}
-    return Piece(float(values[0]), improper=forms)
+    stored = remainder.evaluator.constrain(rows)
+    forms = {
+        display_name(remainder.evaluator.density.names[i]): form(*stored[:2, i], *(values[1:] - values[0]))
+        for i in names
+    }
+    return Mass(float(values[0]), improper=forms)
 
 
-def sampled(group: list[Parameter], pool: Pool, seed: int) -> Piece | None:
+def sampled(group: list[Parameter], remainder: Remainder, seed: int) -> Mass | None:
     """By sequential Monte Carlo, then by a bridge over its particles. Both must be sound, and agree."""
-    integrand = _Integrand(group, pool)
+    integrand = _Integrand(group, remainder)
     dimension = len(integrand.places)
     if dimension > MAX_DIMENSION or not math.isfinite(integrand.offset):
         return None
     if integrand.grows(np.random.default_rng(seed)):
-        return Piece(math.inf)
+        return Mass(math.inf)
     rough = sequential_monte_carlo(Target(integrand), dimension, seed, width=1.5)
     if rough.problems:
         return None
-    fine = bridge_sampling(rough.particles, integrand, seed=seed)
+    fine = bridge_sampling(rough.particles, integrand, seed=seed, proposals=_PROPOSALS)
     gap, error = fine.log_integral - rough.log_integral, math.hypot(fine.mcse, rough.mcse)
     if not fine.reliable or not agree(gap, error) or fine.mcse > _MAX_ERROR:
         return None
-    return Piece(fine.log_integral, fine.mcse)
+    return Mass(fine.log_integral, fine.mcse)
 
 
 def is_normalised(log_constant: float, error: float) -> bool:
@@ -60,15 +65,15 @@ def is_normalised(log_constant: float, error: float) -> bool:
 
 
 class _Integrand:
-    """The group's terms and its share of the Jacobian. A sinh on unbounded values tames Cauchy tails."""
+    """The group's factors and its share of the Jacobian. A sinh on unbounded values tames Cauchy tails."""
 
-    def __init__(self, group: list[Parameter], pool: Pool) -> None:
-        self._pool, self._terms, self._tilt = pool, pool.terms_on(group), _tilt_of(group, pool)
-        self._point = pool.probes[0].copy()
+    def __init__(self, group: list[Parameter], remainder: Remainder) -> None:
+        self._remainder, self._factors = remainder, remainder.factors_on(group)
+        self._point = remainder.probes[0].copy()
         self.places = np.concatenate([parameter.free for parameter in group])
         self._stretched = np.concatenate([self._unbounded(parameter) for parameter in group])
         names = {parameter.name for parameter in group}
-        others = [other for other in find_parameters(pool.program, pool.density) if other.name not in names]
+        others = [other for other in find_parameters(remainder.evaluator) if other.name not in names]
         self._elementwise = [other for other in others if other.kind == "elementwise"]
         self._varying = any(other.shaped_by & names for other in self._elementwise)
         self.offset = 0.0
@@ -78,12 +83,15 @@ class _Integrand:
                 self.offset += math.nan if other.kind == "tuple" else other.log_jacobian_at_zero()
 
     def __call__(self, positions: Array) -> Array:
+        batches = np.array_split(positions, 1 + len(positions) * len(self._point) // _VALUES_AT_ONCE)
+        return np.concatenate([self._evaluate(batch) for batch in batches])
+
+    def _evaluate(self, positions: Array) -> Array:
         rows = np.tile(self._point, (len(positions), 1))
         rows[:, self.places] = np.where(self._stretched, np.sinh(positions), positions)
-        density = self._pool.density
-        values = density(rows, off=self._pool.all_but(self._terms)) + rows @ self._tilt - self.offset
+        values = self._remainder.values(self._factors, rows, jacobian=True) - self.offset
         for other in self._elementwise:
-            values -= log_jacobian(other, density, rows if self._varying else self._point[None])
+            values -= log_jacobian(other, self._remainder.evaluator, rows if self._varying else self._point[None])
         values += np.sum(np.logaddexp(positions, -positions) - math.log(2), axis=1, where=self._stretched)
         return np.where(np.isfinite(values), values, -np.inf)
 
@@ -100,11 +108,4 @@ class _Integrand:
     def _unbounded(self, parameter: Parameter) -> Array:
         if parameter.kind != "elementwise":
             return np.full(len(parameter.free), parameter.kind.startswith("sum_to_zero"))
-        return np.array([element.unbounded for element in elements(parameter, self._pool.density, self._point)])
-
-
-def _tilt_of(group: list[Parameter], pool: Pool) -> Array:
-    tilt = np.zeros_like(pool.tilt)
-    for parameter in group:
-        tilt[parameter.free] = pool.tilt[parameter.free]
-    return tilt
+        return np.array([element.unbounded for element in elements(parameter, self._remainder.evaluator, self._point)])

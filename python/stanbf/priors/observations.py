@@ -1,27 +1,69 @@
-"""A fingerprint of what a program was fitted to, so that fits to different observations are not compared."""
+"""A record of what a model scored, and the ways in which two records can rule out a Bayes factor."""
 
-from collections.abc import Iterable, Iterator
+import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
 from stanbf.arrays import Array
-from stanbf.engine.data import Data
 from stanbf.files import digest
-from stanbf.priors.dataflow import joined
-from stanbf.priors.program import Program
-from stanbf.priors.roles import Roles
-from stanbf.priors.syntax import base_name
+from stanbf.result import Omitted
 
-_WITH_TRIALS = ("binomial", "binomial_logit", "beta_binomial")
+_VOUCH = "If they are the same in another form, pass --same-observations."
+_SAME_DATA = "Fit both to the same observations."
+_SAME_WEIGHTS = "Score the same observations in both, with the same weights. With lags, start both at the same one."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scored:
+    """What the likelihood was seen to score when it was run. None marks what could not be measured.
+
+    Attributes:
+        count: The number of values, each counted by its weight in the target.
+        densities: How many of them have a density, and not a probability.
+        censored: How many are known only to lie in a range.
+        values: A weighted sum of hashes of the values, as they are scored.
+        sides: The same for the limits of censored values, with a sign for their side.
+        passes: For a likelihood that is written out, the number of values that it adds up.
+        is_empty: Nothing is scored.
+        is_certain: It is known which of `inputs` are the observations.
+        is_transformed: What is scored was computed from the observations.
+        jacobian: Whether a transform of the observations has the term that undoes it.
+        log_jacobian: The value of that term as written.
+        excess: What is written, less what the transform needs. At 0 the density is one of the data as given.
+        inputs: A hash of each variable that is or may be observed.
+        selection: A hash of each variable that may choose or weight them, where that could not be measured.
+    """
+
+    count: float | None = None
+    densities: float | None = None
+    censored: float | None = None
+    values: float | None = None
+    sides: float | None = None
+    passes: int | None = None
+    is_empty: bool = False
+    is_certain: bool = True
+    is_transformed: bool = False
+    jacobian: Literal["not needed", "present", "missing", "unverified"] = "not needed"
+    log_jacobian: float | None = 0.0
+    excess: float | None = 0.0
+    inputs: dict[str, str]
+    selection: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Difference:
+    what: str
+    remedy: str
 
 
 @dataclass(frozen=True)
 class Observations:
     """The hashes ignore the names, order and grouping of the values, which may differ between programs.
 
-    `scale` lists what the program did to the values, such as log, with no Jacobian term to undo it.
+    `count` and `values` are those of the variables in `names`, as given in the data. `scale` lists what the
+    program did to them, such as log, with no Jacobian term to undo it. Results from 0.1.0 have no `scored`.
     """
 
     names: tuple[str, ...]
@@ -29,54 +71,132 @@ class Observations:
     values: str
     trials: str | None
     scale: tuple[str, ...]
+    scored: Omitted[Scored] = None
 
-    def difference(self, other: "Observations") -> str | None:
-        ours, theirs = (", ".join(f"`{name}`" for name in side.names) for side in (self, other))
-        if self.count != other.count:
-            return f"{self.count} values in {ours} against {other.count} in {theirs}"
-        if self.values != other.values:
-            return f"the values in {ours} differ" if ours == theirs else f"{ours} and {theirs} hold different values"
-        if self.trials and other.trials and self.trials != other.trials:
-            return "the numbers of trials differ"
-        if self.scale != other.scale:
-            changes = ", ".join(sorted(set(self.scale) ^ set(other.scale)))
-            return f"one program transforms {ours} ({changes}) and adds no Jacobian term"
-        return None
+    @property
+    def listing(self) -> str:
+        return ", ".join(f"`{name}`" for name in self.names) or "the program"
 
 
-def fingerprint(program: Program, roles: Roles, data: Data) -> Observations | None:
-    flows = [program.trace.reaches[term.number].value for term in roles.likelihood]
-    calls = [call for call in joined(flows).calls if not call.cumulative]
-    on_data = [call for call in calls if not call.variate.parameters]
-    names: set[str] = set()
-    for call in on_data:
-        # Among several inputs to one variate, scalars are settings such as a centre or a scale.
-        names |= {name for name in call.variate.data if isinstance(data.values.get(name), list)} or call.variate.data
-    names = names or set(roles.observed & data.values.keys())
-    if not names:
-        return None
-    values = pooled(data, names)
-    trials = {base_name(call.nodes[1]) or "" for call in calls if call.distribution in _WITH_TRIALS}
-    totals = np.unique(pooled(data, trials))
-    has_jacobian = any(not flow.calls and not flow.parameters and flow.data for flow in flows)
-    scale = () if has_jacobian else tuple(sorted(joined(call.variate for call in on_data).changes))
-    return Observations(tuple(sorted(names)), len(values), _hash(values), _hash(totals) if len(totals) else None, scale)
-
-
-def pooled(data: Data, names: Iterable[str]) -> Array:
-    """The values of some variables, sorted."""
-    return np.sort(np.fromiter(_numbers([data.values.get(name, []) for name in names]), float))
-
-
-def _numbers(value: Any) -> Iterator[float]:
-    if isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _numbers(item)
-    else:
-        yield float(value)
-
-
-def _hash(values: Array) -> str:
-    """To single precision, since R and Python write different numbers of digits."""
-    mantissas, exponents = np.frexp(values + 0.0)
+def hash_of(values: Array) -> str:
+    """Of the values in any order, to single precision, since R and Python write different numbers of digits."""
+    mantissas, exponents = np.frexp(np.sort(values) + 0.0)
     return digest(mantissas.astype("<f4").tobytes(), exponents.astype("<i4").tobytes())
+
+
+def difference(first: Observations, second: Observations) -> Difference | None:
+    """Why two marginal likelihoods are not of the same thing, if they are not."""
+    ours, theirs = (side.scored or _as_assumed(side) for side in (first, second))
+    if ours.is_empty or theirs.is_empty:
+        which = "neither scores any" if ours.is_empty == theirs.is_empty else _which(ours.is_empty) + " scores none"
+        return Difference(which, "Switch the likelihood on: in brms, that is `prior_only = 0`.")
+    if found := _in_number(ours, theirs):
+        return found
+    if first.trials and second.trials and first.trials != second.trials:
+        return Difference("the numbers of trials differ", _SAME_DATA)
+    # A latent sign is a censored value in one model, and a 0 or 1 in another. Only the data can show them equal.
+    are_measured = None not in (ours.values, theirs.values) and not _differ(ours.censored, theirs.censored)
+    if are_measured and not _differ(ours.values, theirs.values):
+        if _differ(ours.sides, theirs.sides):
+            return Difference("different values are censored, or on different sides", _SAME_DATA)
+        if not _differ(ours.log_jacobian, theirs.log_jacobian):
+            return None
+    if found := _in_data(first, second, ours, theirs) or _in_scale(first, second, ours, theirs):
+        return found
+    if are_measured and not (ours.is_transformed or theirs.is_transformed):
+        return Difference(f"they score different parts of {first.listing}, or weight them differently", _SAME_WEIGHTS)
+    return None
+
+
+def _as_assumed(old: Observations) -> Scored:
+    """0.1.0 recorded only the data, and took it that each value is scored once."""
+    jacobian: Literal["missing", "not needed"] = "missing" if old.scale else "not needed"
+    return Scored(jacobian=jacobian, excess=None if old.scale else 0.0, passes=old.count, inputs={}, selection={})
+
+
+def _in_number(ours: Scored, theirs: Scored) -> Difference | None:
+    if _differ(ours.count, theirs.count):
+        counts = f"the first scores {_number(ours.count)} values and the second {_number(theirs.count)}"
+        if _differ(ours.censored, theirs.censored):
+            counts += f", of which {_number(ours.censored)} and {_number(theirs.censored)} are censored"
+        return Difference(counts, _SAME_WEIGHTS)
+    if _differ(ours.densities, theirs.densities):
+        return Difference(
+            f"the first gives a density to {_number(ours.densities)} values and the second to "
+            f"{_number(theirs.densities)}. The rest get a probability, as counts and censored values do",
+            "A density has units and a probability has none. Score each value in the same way in both.",
+        )
+    sizes = [round(side.passes or (side.count or 0) - (side.censored or 0)) for side in (ours, theirs)]
+    # One pass may score several variables at once.
+    if (ours.passes or theirs.passes) and min(sizes) and max(sizes) % min(sizes):
+        return Difference(f"the first scores {sizes[0]:,} values and the second {sizes[1]:,}", _SAME_WEIGHTS)
+    return None
+
+
+def _in_data(first: Observations, second: Observations, ours: Scored, theirs: Scored) -> Difference | None:
+    unsure = "" if ours.is_certain and theirs.is_certain else " If that is no observation, name those with --observed."
+    for name in sorted(ours.selection.keys() & theirs.selection.keys()):
+        if ours.selection[name] != theirs.selection[name]:
+            return Difference(f"`{name}` differs, and may choose or weight them", f"{_SAME_WEIGHTS}{unsure} {_VOUCH}")
+    if not (first.names and second.names) or first.values == second.values:
+        return None
+    changed = [name for name, hashed in ours.inputs.items() if theirs.inputs.get(name, hashed) != hashed]
+    if unsure and not changed and _possible(first, ours) & _possible(second, theirs):
+        return None
+    if first.count != second.count and not (unsure and changed):
+        what = f"{first.count:,} values in {first.listing} against {second.count:,} in {second.listing}"
+    elif changed:
+        what = f"the values in `{changed[0]}` differ"
+    else:
+        what = f"{first.listing} and {second.listing} hold different values"
+    # One set of values could be a transform of the other, made before Stan saw it. Vouching would then be wrong.
+    if ours.densities != 0 and theirs.densities != 0 and not (ours.excess or theirs.excess):
+        advice = " If one is a transform of the other, or in other units, its program must add the Jacobian."
+        return Difference(what, _SAME_DATA + unsure + advice)
+    is_missing = "missing" in (ours.jacobian, theirs.jacobian) and ours.densities != 0
+    return Difference(what, _SAME_DATA + unsure + ("" if is_missing else f" {_VOUCH}"))
+
+
+def _possible(observations: Observations, scored: Scored) -> set[str]:
+    return {observations.values, *(() if scored.is_certain else scored.inputs.values())}
+
+
+def _in_scale(first: Observations, second: Observations, ours: Scored, theirs: Scored) -> Difference | None:
+    if None not in (ours.excess, theirs.excess):
+        if not _differ(ours.excess, theirs.excess):
+            return None
+    elif first.scale == second.scale and _is_hard_to_tell(first, second, ours, theirs):
+        return None
+    changes = ", ".join(sorted(set(first.scale) ^ set(second.scale)) or first.scale)
+    if ours.densities == 0 or theirs.densities == 0:
+        return Difference(f"they score different functions of {first.listing} ({changes})", _SAME_WEIGHTS)
+    if "missing" in (ours.jacobian, theirs.jacobian) or not changes:
+        who = "each" if ours.jacobian == theirs.jacobian else _which(ours.jacobian == "missing")
+        what = f"{who} transforms {first.listing} ({changes}) and adds no Jacobian term, or not the right one"
+        return Difference(
+            what if changes else "only one adds a Jacobian term",
+            "Add the log of the transform's slope at each observation: for log(y), `target += -sum(log(y));`.",
+        )
+    return Difference(
+        f"the Jacobian of a transform of {first.listing} ({changes}) could not be verified",
+        "Score the data as they are, or pass --same-observations if you have checked it.",
+    )
+
+
+def _is_hard_to_tell(first: Observations, second: Observations, ours: Scored, theirs: Scored) -> bool:
+    """Whether both do the same kind of thing to the data, and nothing measured shows that they differ."""
+    is_old = first.scored is None or second.scored is None
+    no_fault = "missing" not in (ours.jacobian, theirs.jacobian) or ours.densities == theirs.densities == 0
+    return is_old or (no_fault and not _differ(ours.values, theirs.values))
+
+
+def _differ(ours: float | None, theirs: float | None) -> bool:
+    return ours is not None and theirs is not None and not math.isclose(ours, theirs, rel_tol=1e-9, abs_tol=1e-5)
+
+
+def _which(is_first: bool) -> str:
+    return "the first" if is_first else "the second"
+
+
+def _number(count: float | None) -> str:
+    return f"{count:,.10g}"

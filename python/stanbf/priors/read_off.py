@@ -1,148 +1,228 @@
-"""Constants that follow from a declaration and a built-in distribution, with nothing to integrate."""
+"""Integrals that follow from a declaration and Stan's own distributions, with nothing to integrate numerically.
+
+The program is run once to see which values each density is given. So it does not matter how they got there:
+by a loop, an index, a copy, or a transformed parameter.
+"""
 
 import math
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import betaln, gammaln
 
-from stanbf.arrays import Array
-from stanbf.exact.line import Axis
-from stanbf.priors.dataflow import Call
-from stanbf.priors.geometry import SIMPLEXES, Parameter, elements
-from stanbf.priors.pool import Pool
-from stanbf.priors.syntax import Node, base_name, is_zero, names_in, ungrouped
-from stanbf.priors.terms import Term
+from stanbf.arrays import Array, ArrayFunction
+from stanbf.engine.recording import Recording, Slot
+from stanbf.language.terms import Call, Term
+from stanbf.language.tree import Node
+from stanbf.priors.distributions import MULTIVARIATE, UNIVARIATE, location_slot
+from stanbf.priors.evaluator import EVERY_SLOT
+from stanbf.priors.geometry import SIMPLEXES, Parameter, limits
+from stanbf.priors.remainder import Remainder, may_mix, terms_in
 
-_SUPPORTS = {
-    Axis(): "normal std_normal student_t cauchy double_exponential logistic gumbel skew_normal exp_mod_normal "
-    "skew_double_exponential",
-    Axis(0.0): "lognormal chi_square inv_chi_square scaled_inv_chi_square exponential gamma inv_gamma weibull "
-    "frechet rayleigh loglogistic",
-    Axis(0.0, 1.0): "beta beta_proportion",
-}
-_UNIVARIATE = {name: axis for axis, names in _SUPPORTS.items() for name in names.split()}
-# The declared kind that each distribution is normalised over, and the rank of one variate.
-_MULTIVARIATE = {
-    **dict.fromkeys(("multi_normal", "multi_normal_cholesky", "multi_normal_prec"), ("elementwise", 1)),
-    **dict.fromkeys(("multi_student_t", "multi_student_t_cholesky"), ("elementwise", 1)),
-    **dict.fromkeys(("wishart", "inv_wishart"), ("cov_matrix", 2)),
-    **dict.fromkeys(("wishart_cholesky", "inv_wishart_cholesky"), ("cholesky_factor_cov", 2)),
-    "dirichlet": ("simplex", 1),
-    "lkj_corr": ("corr_matrix", 2),
-    "lkj_corr_cholesky": ("cholesky_factor_corr", 2),
-}
-# Symmetric distributions, and the place of their location after the variate.
-_LOCATIONS = {"normal": 1, "cauchy": 1, "double_exponential": 1, "logistic": 1, "student_t": 2}
-_ORDERED = {"ordered": Axis(), "positive_ordered": Axis(0.0)}
+_ORDERED = {"ordered": -math.inf, "positive_ordered": 0.0}
+_ARGUMENTS_ONLY = EVERY_SLOT - 1
+_VALUES_AT_ONCE = 1_000_000
+# The lower and upper bounds of some values, (point, value), at unconstrained points.
+_Bounds = Callable[[Array], tuple[Array, Array]]
 
 
-def read_off(parameter: Parameter, pool: Pool) -> float | None:
-    """The log integral of the parameter's terms over it, if that is plain and depends on nothing else."""
-    terms = pool.terms_on([parameter])
-    if pool.is_irregular(parameter) or len(terms) > 1:
+@dataclass(frozen=True)
+class ReadOff:
+    """The log integral over `parameters`: a constant, plus functions of the unconstrained point."""
+
+    parameters: list[Parameter]
+    constant: float
+    functions: list[ArrayFunction]
+
+    def __call__(self, points: Array) -> Array:
+        return sum((function(points) for function in self.functions), np.full(len(points), self.constant))
+
+
+@dataclass(frozen=True)
+class _Density:
+    """A call, and its recorded variate and arguments."""
+
+    term: Term
+    call: Call
+    variate: Slot
+    arguments: list[Slot]
+
+
+def read_off(parameter: Parameter, remainder: Remainder) -> ReadOff | None:
+    """None unless each value has exactly one built-in density, or none that needs one."""
+    group = _sharing_a_density(parameter, remainder)
+    factors = remainder.factors_on(group)
+    if not factors:
+        volume = _log_volume(parameter, remainder)
+        return None if volume is None else ReadOff(group, volume, [])
+    names = {member.name for member in group}
+    components = [_components(factor.term, names, remainder) if factor.term else [] for factor in factors]
+    if not all(components) or not all(map(remainder.is_free, group)):
         return None
-    shape = _shape(parameter, pool)
-    if not terms:
-        return _volume(parameter, shape)
-    constants = [_of_call(parameter, terms[0], call, pool, shape) for call in _components(parameter, terms[0], pool)]
-    return constants[0] if len(set(constants)) == 1 else None
+    terms = terms_in(factors)
+    watched = {call.number: EVERY_SLOT for calls in components for call in calls}
+    recording = remainder.evaluator.arguments(terms, remainder.probes[:1], watched)
+    # The first and the last component of each mixture must both be complete densities, of the same mass.
+    found = [
+        _log_mass(
+            group, [_recorded(t, calls[end], recording) for t, calls in zip(terms, components, strict=True)], remainder
+        )
+        for end in ((0, -1) if max(map(len, components)) > 1 else (0,))
+    ]
+    if len(found) > 1 and not all(each and not each.functions and each.constant == 0 for each in found):
+        return None
+    return found[0]
 
 
-def _components(parameter: Parameter, term: Term, pool: Pool) -> list[Call]:
-    """The built-in density that a term consists of, or the two that it mixes."""
-    reach, part = pool.program.trace.reaches[term.number], ungrouped(term.parts[0])
-    written = [part]
-    if part.data == "call" and part.children[0] == "log_mix" and len(part.children[1].children) == 3:
-        weight, *written = part.children[1].children
-        plain = weight.data == "literal" or base_name(weight) in pool.program.inputs_and_parameters()
-        if not plain or parameter.name in names_in(weight):
+def _sharing_a_density(parameter: Parameter, remainder: Remainder) -> list[Parameter]:
+    """It, and the parameters that are gathered into one variate with it."""
+    calls = [call for term in terms_in(remainder.factors_on([parameter])) for call in term.calls]
+    names = {parameter.name}.union(*(c.variate.placed for c in calls if parameter.name in c.variate.placed))
+    return [other for other in remainder.parameters if other.name in names]
+
+
+def _components(term: Term, names: set[str], remainder: Remainder) -> list[Call]:
+    """The built-in density of these parameters that a term consists of, or the two that it mixes."""
+    part = term.switch.parts[0].ungrouped
+    calls = [term.plain_call] if term.plain_call else []
+    if (part.kind, part.word, term.switch.signs) == ("call", "log_mix", (1,)) and len(part.parts) == 3:
+        calls = [call for call in term.calls if call.node in part.parts[1:]]
+        weight = [remainder.evaluator.program.trace.variables.get(node.word) for node in part.parts[0].find("name")]
+        if len(calls) != 2 or any(flow is None or flow.parameters & names for flow in weight):
             return []
-    calls = list(reach.value.calls)
-    direct = all(node.data == "tilde" or (node.data == "call" and node.children[0].endswith("pdf")) for node in written)
-    own = any(pool.program.defines(f"{call.distribution}_lp") for call in calls)
-    whole = term.signs == (1,) and not reach.control.parameters and len(calls) == len(written)
-    return calls if direct and whole and not own else []
+    for call in calls:
+        is_known = call.form == "lpdf" and call.inner is None and call.distribution in UNIVARIATE | MULTIVARIATE
+        is_plain = (
+            call.variate.parameters <= names and not call.variate.operations and not call.given.parameters & names
+        )
+        if not (is_known and is_plain) or call.number < 0 or (term.control | term.repeats).parameters:
+            return []
+    return calls
 
 
-def _of_call(parameter: Parameter, term: Term, call: Call, pool: Pool, shape: list[int]) -> float | None:
-    if (rank := _rank_if_covered(parameter, term, call, pool, shape)) is None:
+def _recorded(term: Term, call: Call, recording: Recording) -> _Density:
+    variate, *arguments = (recording.slot(call.number, slot) for slot in range(len(call.nodes)))
+    return _Density(term, call, variate, arguments)
+
+
+def _log_mass(group: list[Parameter], densities: list[_Density], remainder: Remainder) -> ReadOff | None:
+    own = remainder.evaluator.constrain(remainder.probes[:1])[0, np.concatenate([member.stored for member in group])]
+    scored = np.concatenate([density.variate.values for density in densities])
+    kinds = {member.kind for member in group}
+    if len(kinds) > 1 or not np.array_equal(np.sort(own), np.sort(scored)) or any(map(_is_repeated, densities)):
         return None
-    distribution, arguments = call.distribution, call.nodes[1:]
-    ranks = [pool.program.ranks(argument) for argument in arguments]
-    if distribution in _UNIVARIATE:
-        support, identical = _UNIVARIATE[distribution], set(ranks) <= {0}
-        # A scalar variate with a container among its arguments would be counted once for each element.
-        if not rank and not identical:
+    if kinds == {"elementwise"}:
+        return _of_elements(group, own, densities, remainder)
+    if len(group) == len(densities) == 1 and group[0].kind in _ORDERED:
+        return _of_ordered(group[0], densities[0], remainder)
+    if any({MULTIVARIATE.get(density.call.distribution)} != kinds for density in densities):
+        return None
+    if not densities[0].call.distribution.startswith("lkj"):
+        return ReadOff(group, 0.0, [])
+    excess = _lkj_excess(group[0], remainder) if len(group) == 1 else math.nan
+    return ReadOff(group, excess, []) if math.isfinite(excess) else None
+
+
+def _is_repeated(density: _Density) -> bool:
+    """Whether an argument has more elements than the variate, which Stan then scores once for each."""
+    distribution, sizes = density.call.distribution, density.variate.sizes
+    if distribution in UNIVARIATE:
+        return any(argument.spread_over(sizes) is None for argument in density.arguments)
+    location = density.arguments[(location_slot(distribution) or 1) - 1]
+    return len(location.sizes) != len(sizes) or bool(np.any(location.sizes > sizes))
+
+
+def _of_elements(group: list[Parameter], own: Array, densities: list[_Density], remainder: Remainder) -> ReadOff | None:
+    """`own` are the group's values at the first probe. They are all different, so they identify the elements."""
+
+    def bounds(points: Array) -> tuple[Array, Array]:
+        pairs = [limits(member, remainder.evaluator, remainder.probes[0], points) for member in group]
+        lower, upper = (
+            np.hstack([np.broadcast_to(p[side], (len(points), p[side].shape[1])) for p in pairs]) for side in (0, 1)
+        )
+        return lower, upper
+
+    lower, upper = bounds(remainder.probes)
+    order, functions = np.argsort(own), []
+    for density in densities:
+        places = order[np.searchsorted(own, density.variate.values, sorter=order)]
+        law = UNIVARIATE.get(density.call.distribution)
+        least, most = law.support if law else (-math.inf, math.inf)
+        can_move = any(member.shaped_by and member.variable.limits for member in group)
+        if truncation := density.call.node.find("truncation"):
+            if len(group) > 1 or not _is_truncated_at_its_bounds(group[0], truncation[0].parts, remainder):
+                return None
+        elif MULTIVARIATE.get(density.call.distribution):
             return None
-        if term.statement.data == "tilde" and (truncation := term.statement.children[3]):
-            return 0.0 if _is_truncated_at_its_bounds(parameter, truncation) else None
-        if identical and rank == 1 and _ORDERED.get(parameter.kind) == support:
-            return -len(parameter.free) / shape[-1] * float(gammaln(shape[-1] + 1))
-        if _is_centred(call) and _lies_on(parameter, pool, Axis(0.0)):
-            return -len(parameter.free) * math.log(2)
-        return 0.0 if _lies_on(parameter, pool, support) else None
-    kind, least = _MULTIVARIATE.get(distribution, ("", 0))
-    if kind != parameter.kind or (kind == "elementwise" and not _lies_on(parameter, pool, Axis())):
+        elif can_move or np.any(lower[:, places] > least) or np.any(upper[:, places] < most):
+            if not (law and law.in_scipy):
+                return None
+            functions.append(partial(_mass_within, density, bounds, places, remainder))
+    return ReadOff(group, 0.0, list(functions))
+
+
+def _is_truncated_at_its_bounds(parameter: Parameter, ends: tuple[Node, ...], remainder: Remainder) -> bool:
+    spelling = remainder.evaluator.program.spelling
+    declared = {bound.word: spelling(bound.parts[0]) for bound in parameter.variable.limits}
+    written = [spelling(end.parts[0]) if end.parts else None for end in ends]
+    return written == [declared.get("lower"), declared.get("upper")]
+
+
+def _of_ordered(parameter: Parameter, density: _Density, remainder: Remainder) -> ReadOff | None:
+    """Values that are identically distributed fall in each of their orders equally often."""
+    law = UNIVARIATE.get(density.call.distribution)
+    identical = all(np.ptp(argument.values) == 0 for argument in density.arguments)
+    if not (law and identical) or density.call.node.find("truncation"):
         return None
-    location = arguments[distribution.startswith("multi_student_t")]
-    if rank == least == 1 and _may_be_array(location, pool):
-        return None
-    if distribution.startswith("lkj") and pool.may_mix([term]):
-        return None
-    return _lkj_excess(parameter, term, pool, shape) if distribution.startswith("lkj") else 0.0
+    size, least = len(parameter.free), _ORDERED[parameter.kind]
+    length = _shape(parameter, remainder)[-1]
+    orders = -size / length * float(gammaln(length + 1))
+    if least <= law.support[0]:
+        return ReadOff([parameter], orders, [])
+
+    def bounds(points: Array) -> tuple[Array, Array]:
+        return np.full((len(points), size), least), np.full((len(points), size), np.inf)
+
+    mass = partial(_mass_within, density, bounds, np.arange(size), remainder)
+    return ReadOff([parameter], orders, [mass]) if law.in_scipy else None
 
 
-def _rank_if_covered(parameter: Parameter, term: Term, call: Call, pool: Pool, shape: list[int]) -> int | None:
-    """The variate's rank, if over the whole program it covers each of the parameter's values exactly once."""
-    if parameter.kind == "tuple" or parameter.name in call.given.parameters:
-        return None
-    reach = pool.program.trace.reaches[term.number]
-    variate, flattened = ungrouped(call.nodes[0]), False
-    if variate.data == "call" and variate.children[0] in ("to_vector", "to_array_1d"):
-        variate, flattened = variate.children[1].children[0], parameter.kind == "elementwise"
-        if not flattened or call.distribution not in _UNIVARIATE:
-            return None
-    base, *indices = variate.children if variate.data == "indexed" else [variate]
-    loops = [index.children[0] if index.data == "name" else "" for index in indices]
-    if base.data != "name" or {base_name(base)} != call.variate.parameters or base_name(base) != parameter.name:
-        return None
-    once = len(set(loops)) == len(loops) == len(reach.loops) and set(loops) == set(reach.loops)
-    if not once or pool.visits[term.number] != math.prod(shape[: len(loops)]):
-        return None
-    return len(shape) - len(loops)
+def _mass_within(density: _Density, bounds: _Bounds, places: Array, remainder: Remainder, points: Array) -> Array:
+    """At each point, the log probability that the density gives to the bounds of the values that it scores."""
+    call, masses = density.call, []
+    for batch in np.array_split(points, 1 + len(points) * (len(places) + points.shape[1]) // _VALUES_AT_ONCE):
+        recording = remainder.evaluator.arguments([density.term], batch, {call.number: _ARGUMENTS_ONLY})
+        # Code before the density may reject a point, and nothing is then recorded for it.
+        reached = np.isfinite(recording.log_densities)
+        arguments = []
+        for number, at_probe in enumerate(density.arguments, 1):
+            slot = recording.slot(call.number, number)
+            values = slot.values[np.repeat(reached[slot.points], slot.sizes)].reshape(-1, len(at_probe.values))
+            columns = Slot(np.arange(len(at_probe.values)), at_probe.sizes, at_probe.points)
+            arguments.append(values if values.shape[1] == 1 else values[:, columns.spread_over(density.variate.sizes)])
+        lower, upper = (_collapsed(side[reached][:, places]) for side in bounds(batch))
+        each = UNIVARIATE[call.distribution].log_mass(lower, upper, arguments)
+        total = np.full(len(batch), -np.inf)
+        total[reached] = each.sum(axis=1) * len(places) / each.shape[1]
+        masses.append(total)
+    return np.concatenate(masses)
 
 
-def _is_truncated_at_its_bounds(parameter: Parameter, truncation: Node) -> bool:
-    bounds = dict(bound.children for bound in parameter.declared.find_data("bound"))
-    return parameter.kind == "elementwise" and truncation.children[1:] == (bounds.get("lower"), bounds.get("upper"))
+def _collapsed(columns: Array) -> Array:
+    """One column, if they are all alike."""
+    return columns[:, :1] if np.all(columns == columns[:, :1]) else columns
 
 
-def _is_centred(call: Call) -> bool:
-    """Whether the distribution is symmetric about a literal zero."""
-    place = _LOCATIONS.get(call.distribution)
-    return call.distribution == "std_normal" or (place is not None and is_zero(call.nodes[place]))
+def _shape(parameter: Parameter, remainder: Remainder) -> list[int]:
+    last = remainder.evaluator.density.names[parameter.stored.max()]
+    return [int(size) for size in re.findall(r"\.(\d+)", last)]
 
 
-def _may_be_array(node: Node, pool: Pool) -> bool:
-    """Whether a vector argument could be an array of vectors. Arithmetic never is."""
-    if node.data == "call":
-        return not re.fullmatch(r"\w*_vector|exp|log|softmax", node.children[0])
-    return node.data not in ("sum", "product", "transposed") and pool.program.ranks(node) != 1
-
-
-def _lies_on(parameter: Parameter, pool: Pool, support: Axis) -> bool:
-    if parameter.kind != "elementwise":
-        return False
-    points = pool.probes[: 3 if parameter.shaped_by else 1]
-    return all(element.axis == support for point in points for element in elements(parameter, pool.density, point))
-
-
-def _shape(parameter: Parameter, pool: Pool) -> list[int]:
-    return [int(size) for size in re.findall(r"\.(\d+)", pool.density.names[parameter.stored.max()])]
-
-
-def _volume(parameter: Parameter, shape: list[int]) -> float | None:
+def _log_volume(parameter: Parameter, remainder: Remainder) -> float | None:
+    shape = _shape(parameter, remainder)
     if parameter.kind in SIMPLEXES:
         count = len(parameter.stored) - len(parameter.free)
         return -count * float(gammaln(len(parameter.stored) / count))
@@ -154,17 +234,18 @@ def _volume(parameter: Parameter, shape: list[int]) -> float | None:
     return None
 
 
-def _lkj_excess(parameter: Parameter, term: Term, pool: Pool, shape: list[int]) -> float | None:
+def _lkj_excess(parameter: Parameter, remainder: Remainder) -> float:
     """Stan's LKJ constant has been wrong before, so it is measured, at the identity, against the formula."""
+    shape = _shape(parameter, remainder)
     size, count = shape[-1], math.prod(shape[:-2])
-    rows: Array = np.tile(pool.probes[0], (1 + count, 1))
+    rows: Array = np.tile(remainder.probes[0], (1 + count, 1))
     rows[:, parameter.free] = 0
     # The last free value of each matrix is a partial correlation whose log density is (eta - 1) log(1 - r^2).
     rows[np.arange(1, count + 1), parameter.free.reshape(count, -1)[:, -1]] = 1
-    values = pool.values([term], rows)
+    factors = remainder.factors_on([parameter])
+    values = remainder.values(factors, rows)
     etas = 1 - (values[1:] - values[0]) / (2 * math.log(math.cosh(1)))
-    excess = float(values[0]) + sum(_log_lkj_mass(size, eta) for eta in etas)
-    return excess if math.isfinite(excess) else None
+    return math.nan if may_mix(factors) else float(values[0]) + sum(_log_lkj_mass(size, eta) for eta in etas)
 
 
 def _log_lkj_mass(size: int, eta: float) -> float:

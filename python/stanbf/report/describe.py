@@ -10,10 +10,11 @@ from stanbf.analyses.outcome import Estimate, Outcome, evidence_label
 from stanbf.estimators.bridge import BridgeEstimate, Diagnostics
 from stanbf.marginal.compare import Comparison
 from stanbf.marginal.evidence import Evidence
+from stanbf.marginal.explain import Explanation
 from stanbf.marginal.integral import FitDiagnostics
-from stanbf.priors.check import Prior
 from stanbf.report.document import Section
 from stanbf.report.numbers import factor, interval, probability, with_error
+from stanbf.report.reading import describe_scored, explanation_sections, note_sections, prior_facts
 from stanbf.result import Result
 from stanbf.workflow.calibrate import Calibration
 from stanbf.workflow.check import CheckReport
@@ -21,19 +22,11 @@ from stanbf.workflow.demo import Demo
 from stanbf.workflow.new import Project
 from stanbf.workflow.setup import Setup
 
-_PRIOR_STATUS = {
-    "normalised": "integrates to 1",
-    "corrected": "corrected, since it does not integrate to 1",
-    "improper": "improper, so the marginal likelihood is defined only up to a constant",
-    "unknown": "could not be checked",
-    "as-written": "taken as written, and not checked",
-}
-
 
 def sections(result: Result) -> list[Section]:
     found = list(_sections(result))
     if result.problems or not result.reliable:
-        title = "FAILED" if isinstance(result, CheckReport) else "UNRELIABLE"
+        title = {CheckReport: "FAILED", Explanation: "UNSETTLED"}.get(type(result), "UNRELIABLE")
         found.append(Section(title, [f"[{p.code}] {p.message}" for p in result.problems], alarming=True))
     return found
 
@@ -103,6 +96,10 @@ def _evidence(result: Evidence) -> Iterator[Section]:
         f"log marginal likelihood = {with_error(result.log_ml, result.mcse)}{_mark(result)}",
         facts=[("Model", result.model), *_model_facts(result), ("Seed", str(result.seed))],
     )
+    yield from note_sections(result)
+
+
+_sections.register(Explanation, explanation_sections)
 
 
 @_sections.register
@@ -133,28 +130,18 @@ def _comparison(result: Comparison) -> Iterator[Section]:
         yield Section(paragraphs=["* Defined only up to a constant, which cancels in the Bayes factor."])
     for model in result.models:
         yield Section(model.model, facts=[*_model_facts(model), ("Seed", str(model.seed))])
+        yield from note_sections(model)
 
 
 def _model_facts(result: Evidence) -> Iterator[tuple[str, str]]:
-    yield from _prior_facts(result.prior)
+    yield from prior_facts(result.prior)
     if result.prior.corrections:
         yield "As written", f"log integral {with_error(result.log_integral, result.log_integral_mcse)}"
     if result.observations:
-        yield "Observed", ", ".join(result.observations.names)
-    elif result.prior.status in ("normalised", "corrected"):
-        yield "Observed", "no variable in the data"
+        yield "Scored", describe_scored(result.observations)
     yield from (_fit_facts(result.diagnostics) if result.diagnostics else [("Draws", "none: there are no parameters")])
     if result.settings and (target := result.settings.mcse) and result.diagnostics:
         yield ("Precision", f"{target:.2g} was asked for, and {'reached' if result.mcse <= target else 'not reached'}")
-
-
-def _prior_facts(prior: Prior) -> Iterator[tuple[str, str]]:
-    yield "Prior", _PRIOR_STATUS[prior.status]
-    for improper in prior.improper:
-        yield "", f"{improper.parameter} ({improper.place}): {'flat' if improper.flat else 'improper'}"
-    for part in prior.corrections:
-        constant = with_error(part.log_constant, prior.mcse if part.method == "sampling" else 0)
-        yield ("", f"{', '.join(part.parameters) or 'a constant'} ({'; '.join(part.places)}): log constant {constant}")
 
 
 def _fit_facts(found: Diagnostics) -> Iterator[tuple[str, str]]:

@@ -8,6 +8,7 @@ from stanbf.analyses.correlation import Correlation, CorrelationTable
 from stanbf.analyses.dice import Dice
 from stanbf.marginal.compare import Comparison
 from stanbf.marginal.evidence import Evidence
+from stanbf.marginal.explain import Explanation
 from stanbf.result import adapter
 from stanbf.workflow.calibrate import Calibration
 from stanbf.workflow.check import CheckReport
@@ -16,7 +17,7 @@ from stanbf.workflow.new import Project
 from stanbf.workflow.setup import Setup
 
 _OF_TESTS = Correlation | CorrelationTable | Binomial | Dice
-_ANY = Evidence | Comparison | _OF_TESTS | Demo | CheckReport | Calibration | Project | Setup
+_ANY = Evidence | Comparison | Explanation | _OF_TESTS | Demo | CheckReport | Calibration | Project | Setup
 _ALWAYS = ("schema_version", "reliable", "problems", "seed", "settings", "hashes", "versions")
 
 

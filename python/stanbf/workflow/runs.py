@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass
 from itertools import islice
 from typing import Any, cast
 
-from stanbf.engine.source import Source
 from stanbf.engine.workers import Worker, cores, side_by_side
 from stanbf.errors import InputError
 from stanbf.files import digest
+from stanbf.language.source import Source
 from stanbf.marginal.compare import compare
 from stanbf.settings import Options, Settings
 from stanbf.version import __version__

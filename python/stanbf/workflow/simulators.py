@@ -11,11 +11,12 @@ import numpy as np
 
 from stanbf.arrays import Generator
 from stanbf.engine.data import read_data
-from stanbf.engine.source import Source, read_source
+from stanbf.engine.source import read_source
 from stanbf.errors import InputError
 from stanbf.exact.binomial import MAX_FACES, binomial_log_bf10
 from stanbf.exact.correlation import KAPPAS
 from stanbf.files import PathLike, shipped
+from stanbf.language.source import Source
 from stanbf.settings import require_between, require_choice, require_fraction, require_positive, require_whole
 from stanbf.workflow.built_in import BUILT_IN, Design
 

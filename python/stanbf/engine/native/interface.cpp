@@ -280,6 +280,7 @@ EXPORT int stanbf_log_densities(const bs_model* model, bool jacobian, std::size_
     std::map<std::string, std::string> by_place;
     for (std::size_t i = 0; i < count; ++i) {
       double* gradient = gradients ? gradients + i * size : nullptr;
+      stanbf_board.point = i;
       try {
         values[i] = model->density(false, jacobian, points + i * size, gradient, nullptr);
       } catch (const std::domain_error& rejection) {
@@ -316,11 +317,20 @@ EXPORT int stanbf_transform(const bs_model* model, bool constrain, std::size_t c
   });
 }
 
-EXPORT void stanbf_switch_off(std::size_t count, const char* flags) {
-  stanbf_off.assign(flags, flags + count);
-  stanbf_visits.assign(count, 0);
+// Sets `count` switches, and forgets what was recorded. See switches.hpp.
+EXPORT void stanbf_set_switches(std::size_t count, const char* off, const unsigned char* watched,
+                                std::size_t nudge_count, const double* nudges) {
+  stanbf_board = {{off, off + count}, {watched, watched + count}, std::vector<std::int64_t>(count),
+                  {nudges, nudges + nudge_count}};
 }
 
-EXPORT void stanbf_read_visits(std::int64_t* visits) {
-  std::copy(stanbf_visits.begin(), stanbf_visits.end(), visits);
+EXPORT void stanbf_recorded_sizes(std::int64_t* sizes) {
+  sizes[0] = stanbf_board.entries.size();
+  sizes[1] = stanbf_board.values.size();
+}
+
+EXPORT void stanbf_read_record(std::int64_t* visits, std::int64_t* entries, double* values) {
+  std::copy(stanbf_board.visits.begin(), stanbf_board.visits.end(), visits);
+  std::copy(stanbf_board.entries.begin(), stanbf_board.entries.end(), entries);
+  std::copy(stanbf_board.values.begin(), stanbf_board.values.end(), values);
 }

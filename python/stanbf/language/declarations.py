@@ -1,0 +1,74 @@
+"""The variables that a program declares in its blocks, and their declared types."""
+
+from dataclasses import dataclass
+
+from stanbf.language.tree import Node, Type
+
+_ELEMENTWISE = {"real", "vector", "row_vector", "matrix"}
+_ELEMENTWISE |= {"complex", "complex_vector", "complex_row_vector", "complex_matrix"}
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """`block` is the heading of its block, `statement` its declaration, and `declared` the type in that."""
+
+    name: str
+    block: str
+    statement: Node
+    declared: Node
+
+    @property
+    def kinds(self) -> set[str]:
+        """The names of its types, such as "simplex": one, unless it is a tuple."""
+        return {node.word for node in self.declared.find("type")}
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.declared.kind == "type" and not self.sizes
+
+    @property
+    def is_tuple(self) -> bool:
+        return bool(self.declared.find("tuple_type"))
+
+    @property
+    def is_elementwise(self) -> bool:
+        """Whether each of its values is free within bounds of its own, as those of a simplex are not."""
+        return self.kinds <= _ELEMENTWISE
+
+    @property
+    def sizes(self) -> list[Node]:
+        return [size for sizes in self.declared.find("sizes") for size in sizes.parts]
+
+    @property
+    def limits(self) -> list[Node]:
+        """Its `lower` and `upper` bounds."""
+        return [bound for bound in self.declared.find("bound") if bound.word in ("lower", "upper")]
+
+    @property
+    def has_finite_volume(self) -> bool:
+        """Whether having no prior gives it a proper, uniform one."""
+        if self.is_elementwise:
+            return len(self.limits) == 2 * len(self.declared.find("type"))
+        return all("simplex" in kind or "stochastic" in kind or "corr" in kind for kind in self.kinds)
+
+    @property
+    def type(self) -> Type:
+        """Without its sizes. For a variable that can have bounds and is not a tuple."""
+        dimensions = len(self.declared.parts[0].parts) if self.declared.kind == "array_type" else 0
+        return Type(self.kinds.pop(), dimensions)
+
+
+def block_of(tree: Node, heading: str) -> tuple[Node, ...]:
+    """The statements of a block, or the definitions of "functions". Empty if there is no such block."""
+    return next((block.parts for block in tree.parts if heading in (block.word, block.kind)), ())
+
+
+def find_variables(tree: Node) -> dict[str, Variable]:
+    """Those of the blocks from `data` to `transformed parameters`, in order."""
+    return {
+        declarator.word: Variable(declarator.word, heading, statement, statement.parts[0])
+        for heading in ("data", "transformed data", "parameters", "transformed parameters")
+        for statement in block_of(tree, heading)
+        if statement.kind == "declaration"
+        for declarator in statement.parts[1:]
+    }

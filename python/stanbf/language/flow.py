@@ -1,0 +1,116 @@
+"""What a value depends on, and in which way."""
+
+from collections.abc import Iterable
+from operator import or_
+from typing import NamedTuple, TypeAlias
+
+from stanbf.language.tree import Node
+
+Names: TypeAlias = frozenset[str]
+#: One use of a distribution: its switch's number, and the calls of functions that led to it.
+CallKey: TypeAlias = tuple[int, tuple[Node, ...]]
+
+_NONE: Names = frozenset()
+
+
+class Flow(NamedTuple):
+    """Names are those of the `data` and `parameters` blocks. The examples have data y, x, g and parameters mu, b."""
+
+    parameters: Names = _NONE
+    #: Data that enter by their values.
+    data: Names = _NONE
+    #: Those of them that enter with many values: y and `y[n]`, but not `y[1]`.
+    series: Names = _NONE
+    #: Data that enter as an index or a condition: g in `mu[g]`.
+    selectors: Names = _NONE
+    #: Variables that enter by their size: y in `size(y)`.
+    counted: Names = _NONE
+    #: Variables whose values arrive as they are, at most picked out or rearranged: both in `append_row(y, mu)`.
+    placed: Names = _NONE
+    #: Those, and variables that are only added or subtracted: y and mu in `y - mu - b * x`.
+    added: Names = _NONE
+    #: Variables that have not been reduced to a summary on the way: y in `sum(y - mu)`, but not in `mean(y) - mu`.
+    unsummarised: Names = _NONE
+    #: Data from which a parameter was subtracted at some step: y in `square(y - b * x)`.
+    residuals: Names = _NONE
+    #: Data in what was subtracted at that step: x.
+    predictors: Names = _NONE
+    #: Parameters that were put in one container with data: mu in `append_row(y, mu)`.
+    fills: Names = _NONE
+    #: Parameters that multiply data: b.
+    coefficients: Names = _NONE
+    #: Parameters that go with no data into a log or a root, which a negative value makes undefined.
+    under_a_root: Names = _NONE
+    #: The functions and operators that data or parameters have passed through, other than to rearrange them.
+    operations: Names = _NONE
+    #: Each parameter with the text of the index that picks a part of it, or "" for the whole.
+    portions: frozenset[tuple[str, str]] = frozenset()
+    #: The loops whose variables enter.
+    loops: frozenset[Node] = frozenset()
+    #: The densities and tail probabilities that the value is made of.
+    calls: frozenset[CallKey] = frozenset()
+    #: The switches that must be on for the value to be right. They include calls in the arguments of `calls`.
+    needs: frozenset[int] = frozenset()
+
+    def __or__(self, other: "Flow") -> "Flow":
+        return Flow._make(map(or_, self, other))
+
+    @classmethod
+    def of_data(cls, name: str, *, scalar: bool) -> "Flow":
+        names = frozenset([name])
+        return cls(data=names, series=_NONE if scalar else names, placed=names, added=names, unsummarised=names)
+
+    @classmethod
+    def of_parameter(cls, name: str) -> "Flow":
+        names = frozenset([name])
+        return cls(names, placed=names, added=names, unsummarised=names, portions=frozenset([(name, "")]))
+
+    @property
+    def inputs(self) -> Names:
+        """The data that enter by value or as selectors."""
+        return self.data | self.selectors
+
+    def as_selector(self) -> "Flow":
+        return Flow(self.parameters, selectors=self.inputs, counted=self.counted, loops=self.loops, needs=self.needs)
+
+    def shifted(self) -> "Flow":
+        """After something was added to the value, or its sign was changed."""
+        return self.changed("sum")._replace(added=self.added)
+
+    def changed(self, operation: str) -> "Flow":
+        if not (self.data or self.parameters):
+            return self
+        return self._replace(placed=_NONE, added=_NONE, operations=self.operations | {operation})
+
+    def summarised(self, operation: str) -> "Flow":
+        """Data that have met a parameter element by element are not a summary, whatever is then done with them."""
+        return self.changed(operation)._replace(
+            unsummarised=self.unsummarised & self.data if self.parameters else _NONE
+        )
+
+
+def joined(flows: Iterable[Flow]) -> Flow:
+    total = Flow()
+    for flow in flows:
+        total |= flow
+    return total
+
+
+def sum_of(flows: list[Flow]) -> Flow:
+    total = joined(flows).shifted()
+    residuals = total.added & total.data
+    if not (total.parameters and residuals):
+        return total
+    return total | Flow(residuals=residuals, predictors=total.inputs - residuals)
+
+
+def product_of(left: Flow, right: Flow) -> Flow:
+    coefficients = (left.parameters if right.data else _NONE) | (right.parameters if left.data else _NONE)
+    return (left | right).changed("product") | Flow(coefficients=coefficients)
+
+
+def gathered(flows: list[Flow]) -> Flow:
+    """A container that is put together from these pieces."""
+    total = joined(flows)
+    has_data = total.placed & total.series or any(flow.series and not flow.parameters for flow in flows)
+    return total | Flow(fills=total.placed & total.parameters) if has_data else total

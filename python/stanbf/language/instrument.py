@@ -1,0 +1,129 @@
+"""The copy of a program that gets compiled: the same model, with its switches, and able to record what it scores.
+
+The `stanbf_` functions are in engine/native/switches.hpp. The sampler leaves every switch on and records nothing.
+Every token stays on its line, so that Stan's messages still identify it.
+"""
+
+from collections.abc import Sequence
+
+from stanbf.language.declarations import Variable
+from stanbf.language.source import Source
+from stanbf.language.switches import Switch, Switchboard, distribution_of
+from stanbf.language.tree import Node, Type, operands
+
+#: A call's variate and arguments can be recorded up to this many.
+MAX_SLOTS = 8
+_DECLARATIONS = (
+    "int stanbf_on(int number);",
+    "int stanbf_watched(int number);",
+    "int stanbf_offset();",
+    "void stanbf_set_offset(int value);",
+    "real stanbf_nudge(int recorded);",
+)
+_SUMS = ("sum", "dot_self", "dot_product", "squared_distance")
+
+
+def instrument(source: Source, tree: Node, variables: dict[str, Variable], switchboard: Switchboard) -> str:
+    text = _Text(source, {variable.statement: variable for variable in variables.values()})
+    # Wrapping goes from the inside out: calls, then the terms that hold them, then their statements.
+    ordered = sorted(switchboard.switches, key=lambda s: (s.parts[0].last - s.parts[0].first, s.kind != "call"))
+    for switch in sorted(ordered, key=lambda switch: switch.whole):
+        text.add_switch(switch)
+    for statement, offset in sorted(switchboard.offsets.items(), key=lambda item: item[0].last - item[0].first):
+        # Braces would hide what a declaration declares. It is never the lone body of a loop, so it needs none.
+        opening, closing = ("", "") if statement.kind == "declaration" else ("{", "}")
+        text.wrap(statement, f"{opening} stanbf_set_offset({offset}); ", closing)
+    return text.finished(has_functions=tree.parts[0].kind == "functions")
+
+
+def summed_containers(switch: Switch) -> list[Node]:
+    """The vectors whose elements a term adds up. Their size is the number of values that it scores."""
+    found, pending = [], list(switch.parts)
+    while pending:
+        node = pending.pop()
+        if node.kind == "tilde" or node.kind == "choice" or distribution_of(node.word):
+            continue
+        if not node.type.is_scalar:
+            found.append(node)
+        elif node.kind in ("sum", "binary", "unary", "group") or (node.kind == "call" and node.word in _SUMS):
+            pending += node.parts
+    return found[:MAX_SLOTS]
+
+
+class _Text:
+    """The program's tokens, with what has been put before and after each."""
+
+    def __init__(self, source: Source, variables: dict[Node, Variable]) -> None:
+        self._tokens, self._variables = source.tokens, variables
+        self._lines = list(source.tokens)
+        self._declarations = dict.fromkeys(_DECLARATIONS)
+
+    def wrap(self, node: Node, before: str, after: str) -> None:
+        self._lines[node.first] = before + self._lines[node.first]
+        self._lines[node.last] += after
+
+    def finished(self, *, has_functions: bool) -> str:
+        declarations, lines = " ".join(self._declarations), list(self._lines)
+        if has_functions:
+            lines[1] += f" {declarations}"
+        else:
+            lines[0] = f"functions {{ {declarations} }} {lines[0]}"
+        return "\n".join(lines)
+
+    def add_switch(self, switch: Switch) -> None:
+        number = f"stanbf_offset() + {switch.number}" if switch.in_function else str(switch.number)
+        first = switch.parts[0]
+        if switch.kind == "call":
+            self._add_to_call(first, number)
+        elif first.kind == "bound":
+            for bound in switch.parts:
+                self._add_to_bound(bound, number, self._variables[switch.statement].type)
+        elif switch.kind == "jacobian" and first.kind == "call" and first.word.endswith("_jacobian"):
+            plain = self._copy(first).replace("_jacobian", "_constrain", 1)
+            self.wrap(first, f"(stanbf_on({number}) ? ", f" : {plain})")
+        else:
+            self._add_to_term(switch, number)
+
+    def _add_to_term(self, switch: Switch, number: str) -> None:
+        test = f"stanbf_on({number})"
+        if switch.kind == "term" and (containers := summed_containers(switch)):
+            test += f" && (({self._recording(number, containers)}) || 1)"
+        if switch.whole:
+            self.wrap(switch.statement, f"{{ if ({test}) ", " }")
+            return
+        for part in switch.parts:
+            self.wrap(part, f"({test} ? ", " : 0.0)")
+            test = f"stanbf_on({number})"
+
+    def _add_to_call(self, call: Node, number: str) -> None:
+        nudge = f"stanbf_nudge({self._recording(number, operands(call))})"
+        self._mend_poisson_glm(call)
+        if call.kind == "tilde":
+            self.wrap(call, f"{{ if (stanbf_watched({number})) target += {nudge}; if (stanbf_on({number})) ", " }")
+        else:
+            self.wrap(call, f"({nudge} + (stanbf_on({number}) ? ", " : 0.0))")
+
+    def _add_to_bound(self, bound: Node, number: str, declared: Type) -> None:
+        for kind in ("real", declared):
+            self._declarations[f"{kind} stanbf_bound(int number, int side, {kind} limit);"] = None
+        self.wrap(bound.parts[0], f"stanbf_bound({number}, {-1 if bound.word == 'lower' else 1}, ", ")")
+
+    def _mend_poisson_glm(self, call: Node) -> None:
+        """Given one count and many rows, Stan 2.39 adds that count's constant once. Given an array, it is right."""
+        if (distribution_of(call.word) or [call.word])[0] == "poisson_log_glm":
+            count, design = call.parts[:2]
+            if count.type.is_scalar and design.type.base == "matrix":
+                self.wrap(count, "rep_array(", f", rows({self._copy(design)}))")
+
+    def _recording(self, number: str, nodes: Sequence[Node]) -> str:
+        """A condition that records each expression in its slot, if the switch is being watched."""
+        steps = [f"stanbf_watched({number})"]
+        for slot, node in enumerate(nodes[:MAX_SLOTS]):
+            adds_to_target = any(call.word.endswith(("_lp", "_jacobian")) for call in node.find("call"))
+            if node.type.holds_numbers and not adds_to_target:
+                self._declarations[f"int stanbf_record(int number, int slot, {node.type} value);"] = None
+                steps.append(f"stanbf_record({number}, {slot}, {self._copy(node)})")
+        return " && ".join(steps)
+
+    def _copy(self, node: Node) -> str:
+        return " ".join(self._tokens[node.first : node.last + 1])

@@ -1,0 +1,84 @@
+"""A program, read: its variables, its terms, and the text that gets compiled."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from stanbf.errors import ModelError
+from stanbf.language.dataflow import Trace, trace
+from stanbf.language.declarations import Variable, block_of, find_variables
+from stanbf.language.flow import Flow, joined
+from stanbf.language.instrument import instrument
+from stanbf.language.marks import attach_marks
+from stanbf.language.source import Mark, Source
+from stanbf.language.switches import Switch, Switchboard, find_switches
+from stanbf.language.terms import Call, Term
+from stanbf.language.tree import Node, parse
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    source: Source
+    tree: Node
+    variables: dict[str, Variable]
+    switchboard: Switchboard
+    trace: Trace
+    marks: dict[Node, Mark]
+
+    @classmethod
+    def of(cls, source: Source) -> "Program":
+        try:
+            tree = parse(source)
+            variables = find_variables(tree)
+            switchboard = find_switches(tree, variables)
+            traced = trace(tree, variables, switchboard)
+        except RecursionError:
+            raise ModelError(f"{source.name} nests its expressions or branches too deeply to be checked.") from None
+        return cls(source, tree, variables, switchboard, traced, attach_marks(source, tree))
+
+    @cached_property
+    def compiled_text(self) -> str:
+        return instrument(self.source, self.tree, self.variables, self.switchboard)
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return self.trace.terms
+
+    @cached_property
+    def parameters(self) -> dict[str, Variable]:
+        return {name: variable for name, variable in self.variables.items() if variable.block == "parameters"}
+
+    @property
+    def bounds(self) -> list[Switch]:
+        """The switches on those bounds of parameters that are not plain numbers."""
+        return [switch for switch in self.switchboard.switches if switch.kind == "bound"]
+
+    def inputs_and_parameters(self) -> set[str]:
+        return {*self.source.inputs, *self.parameters}
+
+    def flow_of(self, nodes: list[Node]) -> Flow:
+        """What some of the sizes or bounds of the declared variables depend on."""
+        return joined(self.trace.expressions[node] for node in nodes)
+
+    def inner_calls(self, call: Call) -> list[Call]:
+        """The calls of Stan's own distributions that a distribution of the user's is made of."""
+        direct = [inner for key, inner in self.trace.calls.items() if key in (call.inner or ())]
+        return [found for inner in direct for found in ([inner] if inner.inner is None else self.inner_calls(inner))]
+
+    def mark_on(self, node: Node) -> Mark | None:
+        """The mark on the innermost marked statement that holds the node."""
+        around = [statement for statement in self.marks if statement.holds(node)]
+        return self.marks[max(around, key=lambda statement: statement.first)] if around else None
+
+    def draws_random_data(self) -> bool:
+        calls = (call for node in block_of(self.tree, "transformed data") for call in node.find("call"))
+        return any(call.word.endswith("_rng") for call in calls)
+
+    def place(self, node: Node) -> str:
+        return self.source.place(node.first)
+
+    def quote(self, node: Node) -> str:
+        return self.source.quote(node.first, node.last)
+
+    def spelling(self, node: Node) -> tuple[str, ...]:
+        """Equal for two nodes that are written alike."""
+        return self.source.tokens[node.first : node.last + 1]

@@ -1,0 +1,200 @@
+"""A program's syntax tree, with the type that stanc gives each expression.
+
+stanc's own tree has types but no places, so the program is parsed here too. The two are then matched,
+expression by expression. Any disagreement is an error.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lark import Lark, Tree, UnexpectedInput
+
+from stanbf.errors import ModelError
+from stanbf.language.source import Source
+
+STATEMENTS = frozenset(
+    [
+        "declaration",
+        "assignment",
+        "tilde",
+        "effect",
+        "leave",
+        "branch",
+        "while_loop",
+        "range_loop",
+        "each_loop",
+        "scope",
+    ]
+)
+TYPES = frozenset(["type", "array_type", "tuple_type", "unsized"])
+# stanc's names for each kind of expression.
+_STANC_KINDS = {
+    "name": ("Variable",),
+    "literal": ("IntNumeral", "RealNumeral", "ImagNumeral"),
+    "call": ("FunApp", "CondDistApp", "GetTarget"),
+    "sum": ("BinOp",),
+    "binary": ("BinOp",),
+    "unary": ("PrefixOp",),
+    "transposed": ("PostfixOp",),
+    "choice": ("TernaryIf",),
+    "indexed": ("Indexed",),
+    "member": ("TupleProjection",),
+    "group": ("Paren",),
+    "collection": ("TupleExpr", "ArrayExpr", "RowVectorExpr"),
+}
+# In stanc's tree, an expression opens with `(expr KIND` and closes with its `emeta`, which holds its type.
+_STANC_EVENT = re.compile(
+    r"""\(decl_type.*?\(is_global | "(?:[^"\\]|\\.)*"
+      | \(expr\s+\(?(?P<kind>\w+)
+      | \(emeta.*?\(type_(?P<arrays>(?:\s*\(UArray)*)\s*\(?U(?P<base>\w+)""",
+    re.VERBOSE | re.DOTALL,
+)
+
+
+@dataclass(frozen=True)
+class Type:
+    """`base` is as in Stan, such as "row_vector", or "tuple" or "fun". `dimensions` are those of an array of it."""
+
+    base: str
+    dimensions: int = 0
+
+    @property
+    def is_scalar(self) -> bool:
+        return not self.dimensions and self.base in ("int", "real", "complex")
+
+    @property
+    def holds_numbers(self) -> bool:
+        return self.base in ("int", "real", "vector", "row_vector", "matrix")
+
+    def __str__(self) -> str:
+        return f"array[{',' * (self.dimensions - 1)}] {self.base}" if self.dimensions else self.base
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """`kind` names a rule of stan.lark. `word` is its name or its operators. `first` and `last` are its tokens.
+
+    Only an expression outside a declared type has a `type`.
+    """
+
+    kind: str
+    word: str
+    parts: tuple["Node", ...]
+    first: int
+    last: int
+    type: Type = Type("")
+
+    def walk(self) -> Iterator["Node"]:
+        pending = [self]
+        while pending:
+            yield (node := pending.pop())
+            pending += reversed(node.parts)
+
+    def find(self, kind: str) -> list["Node"]:
+        return [node for node in self.walk() if node.kind == kind]
+
+    def holds(self, other: "Node") -> bool:
+        return self.first <= other.first and other.last <= self.last
+
+    @property
+    def ungrouped(self) -> "Node":
+        return self.parts[0].ungrouped if self.kind == "group" else self
+
+    @property
+    def name(self) -> str | None:
+        """The variable, if the expression is nothing else."""
+        return self.ungrouped.word if self.ungrouped.kind == "name" else None
+
+    @property
+    def is_zero(self) -> bool:
+        return self.kind == "literal" and not self.word.strip("0.")
+
+
+def parse(source: Source) -> Node:
+    """The typed tree of a program that stanc has accepted."""
+    try:
+        typer = _Typer(source)
+        tree = typer.typed(_parser().parse(source.text))
+        typer.finish()
+    except UnexpectedInput as error:
+        raise _unreadable(source, min(max(error.line, 1), len(source.tokens)) - 1) from None
+    return tree
+
+
+def operands(node: Node) -> tuple[Node, ...]:
+    """The variate and arguments of a `~` statement, or the arguments of a call."""
+    return tuple(part for part in node.parts if part.kind != "truncation")
+
+
+def base_name(node: Node) -> str | None:
+    """`y` for `y`, `y[n]` and `y.1`."""
+    return base_name(node.parts[0]) if node.kind in ("indexed", "member", "group", "transposed") else node.name
+
+
+def own_expressions(statement: Node) -> Iterator[Node]:
+    """Every node of a statement, apart from those of its declared type and of the statements within it."""
+    for part in statement.parts:
+        if part.kind not in STATEMENTS | TYPES:
+            yield from part.walk()
+
+
+class _Typer:
+    """Turns Lark's tree into nodes. Both trees finish their expressions in the same order."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._types = _stanc_types(source.typed_tree)
+
+    def typed(self, tree: Tree[Any], *, is_value: bool = True, in_type: bool = False) -> Node:
+        """`is_value` is false for what stanc does not count as an expression, such as the left of an assignment."""
+        kind = str(tree.data)
+        first, last = (0, 0) if tree.meta.empty else (tree.meta.line - 1, tree.meta.end_line - 1)
+        in_type = in_type or kind in TYPES
+        parts: list[Node] = []
+        for child in (child for child in tree.children if isinstance(child, Tree)):
+            if kind == "sum" and len(parts) >= 2 and not in_type:
+                self._next_type(kind, first)  # stanc nests a sum, one operator at a time
+            leads = not parts and (kind in ("assignment", "effect") or (not is_value and kind in ("indexed", "member")))
+            is_place = leads or (not is_value and kind == "collection")
+            parts.append(self.typed(child, is_value=not is_place, in_type=in_type))
+        word = "".join(str(child) for child in tree.children if not isinstance(child, Tree))
+        has_type = is_value and not in_type and kind in _STANC_KINDS
+        found = self._next_type(kind, first) if has_type else Type("")
+        return Node(kind, " ".join(word.split()), tuple(parts), first, last, found)
+
+    def finish(self) -> None:
+        if next(self._types, None):
+            raise _unreadable(self._source, len(self._source.tokens) - 1)
+
+    def _next_type(self, kind: str, token: int) -> Type:
+        stanc_kind, found = next(self._types, ("", Type("")))
+        if stanc_kind not in _STANC_KINDS[kind]:
+            raise _unreadable(self._source, token)
+        return found
+
+
+def _stanc_types(typed_tree: str) -> Iterator[tuple[str, Type]]:
+    """The kind and type of each expression outside a declared type, innermost first, as written by the user."""
+    open_kinds = []
+    for event in _STANC_EVENT.finditer(typed_tree):
+        if event["kind"]:
+            open_kinds.append(event["kind"])
+        elif event["base"] and (kind := open_kinds.pop()) != "Promotion":
+            base = re.sub("(?<=.)([A-Z])", r"_\1", event["base"]).lower()
+            yield kind, Type(base, event["arrays"].count("UArray"))
+
+
+def _unreadable(source: Source, token: int) -> ModelError:
+    return ModelError(
+        f"stanbf cannot read `{source.tokens[token]}` ({source.place(token)}), though Stan can, so it cannot check "
+        "this program. Write that line in another way, and please report it."
+    )
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(Path(__file__).with_name("stan.lark").read_text(), parser="lalr", propagate_positions=True)

@@ -1,0 +1,64 @@
+"""A model whose data and prior have been looked at, and what is said when its prior is at fault."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from stanbf import progress
+from stanbf.errors import ModelError
+from stanbf.marginal.model import ForeignModel, Model
+from stanbf.priors.check import check_prior
+from stanbf.priors.constant import Improper, Prior
+from stanbf.priors.observations import Observations
+from stanbf.priors.reading import Reading, require_no_doubts
+from stanbf.result import Problem
+
+
+@dataclass(frozen=True)
+class Checked:
+    """Nothing has been sampled yet. A model without its source has no `reading`."""
+
+    model: Model | ForeignModel
+    prior: Prior
+    observations: Observations | None = None
+    reading: Reading | None = None
+
+
+def inspect(model: Model, priors: str, observed: Collection[str] = (), *, may_doubt: bool = False) -> Checked:
+    """Read a program under its data. A doubt that could change the answer is an error, unless `may_doubt`."""
+    with model.density() as density, progress.step(f"Checking {model.program.source.name}"):
+        found = check_prior(model.program, density, as_names(observed), as_written=priors != "check", seed=model.seed)
+    if priors == "check" and not may_doubt:
+        require_no_doubts(found.reading)
+    return Checked(model, found.prior, found.observations, found.reading)
+
+
+def as_names(observed: Collection[str]) -> set[str]:
+    return {observed} if isinstance(observed, str) else set(observed)
+
+
+def improper_error(impropers: Sequence[Improper], consequence: str) -> ModelError:
+    """Names every parameter, each with a way out. `consequence` follows the first."""
+    lines = []
+    for place, improper in enumerate(impropers):
+        fault = f"{subject_of(improper)} has {'no' if improper.flat else 'an improper'} prior"
+        lines.append(f"{fault} either." if place and improper.flat else f"{fault}{' too' if place else consequence}.")
+        lines.append("  " + (improper.remedy or "Give it a proper prior."))
+    if any("SIZE" in (improper.remedy or "") for improper in impropers):
+        lines.append("Choose what is in capitals in the parameter's own units: a Bayes factor depends on it.")
+    return ModelError("\n".join(lines))
+
+
+def subject_of(improper: Improper) -> str:
+    name = next(iter(improper.forms)) if len(improper.forms) == 1 else improper.parameter
+    return f"`{name}` ({improper.place})"
+
+
+def prior_problems(prior: Prior) -> tuple[Problem, ...]:
+    if prior.status != "unknown":
+        return ()
+    subject = f"the prior of `{'`, `'.join(prior.unknown)}`" if prior.unknown else "this model's prior"
+    message = (
+        f"it could not be established that {subject} integrates to 1. Write it as normalised densities, with "
+        "T[ , ] where a bound cuts one off, or vouch for it with --priors as-written."
+    )
+    return (Problem("prior_unknown", message),)

@@ -1,0 +1,57 @@
+"""Bounds that come from the data. `upper=min(rt)` marks where the likelihood ends, and does not cut the prior."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from stanbf.language.switches import Switch
+from stanbf.priors.evaluator import Evaluator, valid_points
+from stanbf.priors.findings import Findings
+from stanbf.priors.geometry import Parameter, find_parameters, limits
+from stanbf.priors.rejections import is_about_the_variate
+from stanbf.priors.rules import Rule
+
+_STEP = 1e-6
+
+
+def assign_bounds(found: Findings, evaluator: Evaluator | None) -> dict[Switch, Rule]:
+    """With no `evaluator`, a bound from the observations stays in doubt."""
+    program, rules = found.forms.program, {}
+    for bound in program.bounds:
+        names = {name for name, variable in program.parameters.items() if variable.statement is bound.statement}
+        flow = program.flow_of(list(bound.parts))
+        if not flow.data or names <= found.unseen.certain | found.forms.run.empty:
+            continue
+        from_observations = bool(flow.inputs & found.echoes)
+        if mark := program.mark_on(bound.statement):
+            rules[bound] = Rule.MARKED_PRIOR if mark.role == "prior" else Rule.MARKED_LIKELIHOOD
+        elif evaluator and any(
+            _ends_the_likelihood(bound, parameter, found, evaluator, from_observations)
+            for parameter in find_parameters(evaluator)
+            if parameter.name in names
+        ):
+            rules[bound] = Rule.LIKELIHOOD_BOUND
+        else:
+            rules[bound] = Rule.BOUND_FROM_OBSERVATIONS if from_observations else Rule.PRIOR_BOUND
+    return rules
+
+
+def _ends_the_likelihood(
+    bound: Switch, parameter: Parameter, found: Findings, evaluator: Evaluator, from_observations: bool
+) -> bool:
+    """Whether the likelihood is positive just inside the bound, and zero just outside it."""
+    terms = found.having("likelihood") + found.having("in doubt")
+    points = valid_points(evaluator, terms)
+    if not len(points):
+        return False
+    outward = 1 if bound.parts[0].word == "upper" else -1
+    edge = limits(parameter, evaluator, points[0], points[:1])[outward > 0][0]
+    # At 0 and 1, a parameter's own range ends: a chance of 1.01 is undefined, whatever was observed.
+    if not np.isfinite(edge).all() or (np.isin(np.abs(edge), (0, 1)).all() and not from_observations):
+        return False
+    values = np.tile(evaluator.constrain(points[:1]), (2, 1))
+    values[:, parameter.stored] = edge + np.outer([-outward, outward], _STEP * np.where(edge == 0, 1, np.abs(edge)))
+    lifted = replace(evaluator, lifted=frozenset([bound.number]))
+    inside, outside = lifted.values(terms, evaluator.density.unconstrain(values, off=lifted.lifted))
+    explained = from_observations or all(map(is_about_the_variate, evaluator.density.rejections))
+    return bool(np.isfinite(inside) and not np.isfinite(outside) and explained)

@@ -1,0 +1,344 @@
+"""The tests by which a term gets its role. Each names the rule that claims a term, or passes.
+
+`CLAIMS` lists them from the most certain to the least. None of them runs the program.
+"""
+
+from collections.abc import Callable
+
+from stanbf.language.flow import Flow, Names, joined
+from stanbf.language.terms import Call, Term
+from stanbf.priors.findings import Findings
+from stanbf.priors.forms import MIXING, SQUARING
+from stanbf.priors.rules import Rule
+
+_QUADRATIC = SQUARING | {"sum", "product", "log"}
+
+
+def _by_mark(term: Term, found: Findings) -> Rule | None:
+    program = found.forms.program
+    nodes = [term.caller, term.statement, *(call.node for call in found.forms.calls(term))]
+    marks = [mark for node in nodes if (mark := program.mark_on(node))]
+    if not marks:
+        return None
+    return Rule.MARKED_PRIOR if marks[0].role == "prior" else Rule.MARKED_LIKELIHOOD
+
+
+def _of_an_unseen_value(term: Term, found: Findings) -> Rule | None:
+    densities = found.forms.densities(term)
+    subjects = joined(call.variate for call in densities).parameters if densities else term.flow.parameters
+    if subjects & found.unseen.certain:
+        return Rule.UNSEEN_VALUE
+    return Rule.MAY_BE_UNSEEN if densities and subjects & found.unseen.possible else None
+
+
+def _by_its_densities(term: Term, found: Findings) -> Rule | None:
+    rules = [_of_density(call, term, found) for call in found.forms.densities(term)]
+    roles = {rule.role for rule in rules if rule}
+    if {"prior", "likelihood"} <= roles:
+        return Rule.BOTH
+    if "likelihood" in roles and _is_discounted(term, found):
+        return Rule.DISCOUNTED
+    if None in rules and "likelihood" not in roles:
+        return None
+    return next((rule for rule in rules if rule and rule.role == "in doubt"), next(filter(None, rules), None))
+
+
+def _of_density(call: Call, term: Term, found: Findings) -> Rule | None:
+    forms, variate = found.forms, found.forms.variate(call)
+    if variate == "data" or call.variate.fills:
+        if not found.is_setting(call.variate):
+            return Rule.SCORES_DATA
+        return Rule.UNNAMED if call.given.data & found.named else Rule.SETTING
+    if variate == "mixed":
+        return Rule.SETTING if found.is_setting(call.variate) else None
+    location = forms.location(call)
+    if location and location.data & location.unsummarised & found.named:
+        return Rule.SCORES_DATA
+    if location is None or not forms.may_be_backwards(call, term) or found.is_setting(location):
+        return Rule.DENSITY_OF_PARAMETERS
+    return Rule.SCORES_RESIDUALS if forms.repeats_its_variate(call, term) else None
+
+
+def _is_discounted(term: Term, found: Findings) -> bool:
+    """Whether one real number multiplies this density, while other data have their full weight."""
+    part, forms = term.switch.parts[0].ungrouped, found.forms
+    if found.named or (part.kind, part.word) not in (("binary", "*"), ("binary", "/")):
+        return False
+    calls = forms.densities(term)
+    factors = [side for side in part.parts if not any(side.holds(call.node) for call in calls)]
+    if not any(side.type.base == "real" and not side.find("indexed") and not side.find("call") for side in factors):
+        return False
+    ours = joined(call.variate for call in calls).data
+    others = (call for other in forms.terms if other is not term for call in forms.densities(other))
+    return any(forms.variate(call) == "data" and not call.variate.data & ours for call in others)
+
+
+def _of_a_number(term: Term, found: Findings) -> Rule | None:
+    """As `1 ~ bernoulli(p)`. A density of a number is left open, since `0 ~ normal(mu, 1)` may be a prior."""
+    calls = found.forms.calls(term)
+    is_mass = calls and all(call.form == "lpmf" for call in calls) and not found.forms.densities(term)
+    return Rule.SCORES_A_NUMBER if is_mass else None
+
+
+def _of_a_tail(term: Term, found: Findings) -> Rule | None:
+    tails = found.forms.calls(term)
+    if not tails or any(not call.is_tail or found.parameters_in(call.variate) for call in tails):
+        return None
+    if term.is_subtracted:
+        twins = [other for other in found.rules if any(_truncates(tails[0], c) for c in found.forms.densities(other))]
+        role = found.common_role(twins) or found.common_role(found.beside(term))
+        return {"prior": Rule.TRUNCATES_PRIOR, "likelihood": Rule.TRUNCATES_LIKELIHOOD}.get(role or "")
+    if not (term.flow.parameters or term.flow.data) or tails[0].number < 0:
+        return None
+    return Rule.UNNAMED if found.is_setting(term.flow) and term.flow.data else Rule.CENSORED
+
+
+def _truncates(tail: Call, density: Call) -> bool:
+    same_arguments = (tail.given.parameters, tail.given.data) == (density.given.parameters, density.given.data)
+    return same_arguments and tail.distribution == density.distribution
+
+
+def _of_many_residuals(term: Term, found: Findings) -> Rule | None:
+    """As `y - mu ~ normal(0, 1)`. A prior with a mean for each coefficient has as many of one as of the other."""
+    parameters = found.parameters_in(term.value)
+    lacking = found.forms.containers(parameters - found.covered)
+    if (
+        term.is_constraint
+        or term.value.operations & MIXING
+        or lacking
+        or not _outnumbering_residuals(term, found)
+        or found.is_setting(term.value)
+    ):
+        return None
+    return Rule.SCORES_RESIDUALS
+
+
+def _outnumbering_residuals(term: Term, found: Findings) -> Names:
+    flow = _subject(term, found)
+    series = flow.residuals & flow.series & flow.unsummarised
+    return frozenset(
+        data for data in series if not any(found.forms.have_the_same_size(data, name) for name in flow.parameters)
+    )
+
+
+def _subject(term: Term, found: Findings) -> Flow:
+    """What a term is about: the variates of its densities or, if it has none, all of it."""
+    densities = found.forms.densities(term)
+    return joined(call.variate for call in densities) if densities else term.flow
+
+
+def _by_its_statement(term: Term, found: Findings) -> Rule | None:
+    neighbours = found.beside(term)
+    if found.forms.densities(term) or not neighbours:
+        return None
+    role, theirs = found.common_role(neighbours), joined(other.flow for other in neighbours)
+    if role == "likelihood" and not term.flow.parameters:
+        return Rule.BESIDE_LIKELIHOOD
+    foreign = (term.flow.inputs & found.observed | term.value.series) - theirs.inputs
+    foreign |= found.counts_observations(term) - found.forms.sizes_of(theirs.parameters).data - theirs.inputs
+    if role != "prior" or foreign or not term.flow.parameters <= theirs.parameters:
+        return None
+    # With no likelihood in sight, this term may be it.
+    return Rule.BESIDE_PRIOR if found.has_likelihood or not term.flow.parameters else None
+
+
+def _by_the_observations(term: Term, found: Findings) -> Rule | None:
+    densities = found.forms.densities(term)
+    flow = joined(found.forms.location(call) or call.variate for call in densities) if densities else term.flow
+    flow |= _subject(term, found)
+    if not (flow.unsummarised | flow.selectors | term.control.inputs) & found.observed:
+        return None
+    return Rule.USES_THE_SAMPLE if term.switch.kind == "jacobian" else Rule.USES_OBSERVATIONS
+
+
+def _as_a_declared_jacobian(term: Term, found: Findings) -> Rule | None:
+    if term.switch.kind != "jacobian":
+        return None
+    return Rule.USES_THE_SAMPLE if term.flow.inputs & found.echoes else Rule.JACOBIAN_OF_PRIOR
+
+
+def _as_the_only_likelihood(term: Term, found: Findings) -> Rule | None:
+    """If nothing scores the observations yet, the terms that hold the most of the data must."""
+    if any(not other.is_constraint for other in found.having("likelihood")):
+        return None
+    weights = {other: _weight_of_data(other, found) for other in found.undecided}
+    most = max(weights.values())
+    if weights[term] != most or most == 0:
+        return None
+    rivals = [other for other, weight in weights.items() if weight == most]
+    lighter = joined(other.value for other, weight in weights.items() if 0 < weight < most).parameters
+    lacking = found.parameters_in(_subject(term, found)) - found.covered - lighter
+    if most <= _NUMBERS_ALONE and not term.is_constraint:
+        # A Jacobian looks just the same, and so does a prior whose likelihood is switched off.
+        doubtful = lacking or found.has_likelihood or any(_prior_jacobians(other, found) for other in rivals)
+        return None if doubtful else Rule.ONLY_LIKELIHOOD
+    if lacking and not _outnumbering_residuals(term, found) and (len(rivals) > 1 or found.has_likelihood):
+        return None
+    return Rule.ONLY_LIKELIHOOD
+
+
+_NUMBERS_ALONE = 2
+
+
+def _weight_of_data(term: Term, found: Findings) -> int:
+    """How much a term looks like a likelihood, from 0 for not at all, to 5 for one that holds a series."""
+    forms = found.forms
+    densities = forms.densities(term)
+    flow = joined(call.variate | (forms.location(call) or Flow()) for call in densities) if densities else term.flow
+    if found.named or (flow.data and found.is_setting(flow)) or _smooths(term, found):
+        return 0
+    if term.is_constraint:
+        return 1 if forms.containers(flow.inputs) else 0
+    if not found.parameters_in(term.flow):
+        return 0 if found.forms.program.parameters.keys() - forms.run.empty else _NUMBERS_ALONE + 1
+    return 5 if flow.series else 4 if forms.containers(flow.selectors) else 3 if flow.data else _NUMBERS_ALONE
+
+
+def _as_a_constraint(term: Term, found: Findings) -> Rule | None:
+    if not term.is_constraint:
+        return None
+    if term.flow.inputs & found.echoes:
+        return Rule.USES_OBSERVATIONS
+    unexplained = found.forms.containers(term.flow.inputs) - found.in_likelihood.inputs - found.in_prior.inputs
+    return Rule.USES_THE_SAMPLE if unexplained and not found.is_setting(term.flow) else Rule.CONFINES
+
+
+def _as_a_jacobian(term: Term, found: Findings) -> Rule | None:
+    parameters = found.parameters_in(term.flow)
+    if not parameters or found.forms.calls(term) or not found.has_likelihood:
+        return None
+    of_prior, of_likelihood = _prior_jacobians(term, found), _likelihood_jacobians(term, found)
+    if of_likelihood and not of_prior:
+        # Were the parameter without a prior, this could be that prior.
+        return Rule.JACOBIAN_OF_LIKELIHOOD if parameters <= found.covered else None
+    rivals = [other for other in found.undecided if other is not term and _prior_jacobians(other, found)]
+    alone = not any(other.flow.parameters & parameters for other in rivals)
+    return Rule.JACOBIAN_OF_PRIOR if of_prior and not of_likelihood and alone else None
+
+
+def _prior_jacobians(term: Term, found: Findings) -> bool:
+    """Whether a term could be the Jacobian for priors whose variates are transformed."""
+    parameters = found.parameters_in(term.flow)
+    variates = joined(call.variate for call in found.transformed("prior") if call.variate.parameters & parameters)
+    known = variates.inputs | found.forms.sizes_of(variates.parameters).data
+    used = term.value.data | term.repeats.data | found.forms.containers(term.flow.selectors)
+    return bool(parameters) and parameters <= variates.parameters and used <= known and not term.calls
+
+
+def _likelihood_jacobians(term: Term, found: Findings) -> bool:
+    parameters = found.parameters_in(term.flow)
+    rescaled = [call for call in found.transformed("likelihood") if not call.variate.added & found.observed]
+    return bool(parameters) and parameters <= joined(call.variate for call in rescaled).parameters
+
+
+def _as_a_smoothing_prior(term: Term, found: Findings) -> Rule | None:
+    return Rule.SMOOTHS if _smooths(term, found) and term.value.parameters & found.in_likelihood.parameters else None
+
+
+def _smooths(term: Term, found: Findings) -> bool:
+    """As a Markov random field: a quadratic in parameters that the data only pick out."""
+    flow, forms = term.value, found.forms
+    squares = flow.operations & SQUARING
+    picked = forms.containers(flow.selectors) and not flow.residuals and not flow.series
+    # The log of a scale belongs with its quadratic. The log of a picked element is a probability from a table.
+    looked_up = forms.containers(flow.under_a_root)
+    return bool(squares and picked and not looked_up and not term.calls and flow.operations <= _QUADRATIC)
+
+
+def _as_the_only_prior(term: Term, found: Findings) -> Rule | None:
+    lacking = found.parameters_in(_subject(term, found)) - found.covered
+    if not lacking or not found.has_likelihood or _looks_like_likelihood(term, found):
+        return None
+    rivals = [other for other in found.undecided if other is not term and other.value.parameters & lacking]
+    if _is_free_of_data(term, found):
+        leads_to_observations = lacking & (found.in_likelihood | found.in_prior).parameters or not found.scoring
+        return Rule.ONLY_PRIOR if leads_to_observations else None
+    # With no prior, a bounded parameter is uniform. So there, a term with data in it is not needed as a prior.
+    needed = any(not found.forms.program.parameters[name].has_finite_volume for name in lacking)
+    has_rival = any(not _looks_like_likelihood(other, found) for other in rivals)
+    return Rule.ONLY_PRIOR if needed and not has_rival else None
+
+
+def _is_free_of_data(term: Term, found: Findings) -> bool:
+    """Apart from settings, and the sizes of its own parameters."""
+    flow = _subject(term, found)
+    for call in found.forms.densities(term):
+        flow |= found.forms.location(call) or Flow()
+    own_sizes = found.forms.sizes_of(flow.parameters).data
+    return found.is_setting(flow) or not (flow.data - own_sizes or found.forms.containers(flow.selectors))
+
+
+def _looks_like_likelihood(term: Term, found: Findings) -> bool:
+    """Whether it is built as a part of the likelihood would be: from its predictors, its size, or its variates."""
+    flow = _subject(term, found)
+    own_sizes = found.forms.sizes_of(term.value.parameters).data
+    predictors = flow.series & flow.unsummarised & found.in_likelihood.data
+    many = _outnumbering_residuals(term, found) and not found.is_setting(flow)
+    counts = found.counts_observations(term) - own_sizes
+    is_written_out = not found.forms.densities(term)
+    return bool(predictors or many or (is_written_out and (counts or _lacks_its_jacobian(term, found))))
+
+
+def _lacks_its_jacobian(term: Term, found: Findings) -> bool:
+    """Whether the likelihood calls for a Jacobian that only this term could be."""
+    written = joined(other.value for other in found.having("likelihood") if not other.calls).parameters
+    return _likelihood_jacobians(term, found) and not term.value.parameters <= written
+
+
+def _as_a_normaliser_of_priors(term: Term, found: Findings) -> Rule | None:
+    """As `0.5 * (N - 1) * log(tau)`, beside the written-out density of the N values that tau governs."""
+    parameters = found.parameters_in(term.flow)
+    if not parameters or found.forms.densities(term) or parameters & found.in_likelihood.parameters:
+        return None
+    governed = [other for other in found.having("prior") if parameters < other.value.parameters]
+    theirs = joined(other.flow for other in governed)
+    known = theirs.inputs | found.forms.sizes_of(theirs.parameters).data
+    return Rule.NORMALISES_PRIOR if governed and found.has_likelihood and term.value.data <= known else None
+
+
+def _by_the_number_of_observations(term: Term, found: Findings) -> Rule | None:
+    parameters = found.parameters_in(term.flow)
+    counts = found.counts_observations(term) | _subject(term, found).data & found.observed
+    if not parameters:
+        of_priors = found.in_prior.data | found.forms.sizes_of(found.covered - found.unseen.certain).data
+        return Rule.COUNTS_OBSERVATIONS if counts - of_priors else None
+    written_out = joined(_subject(other, found) for other in found.having("likelihood") if not other.is_constraint)
+    explained = parameters <= found.covered | written_out.parameters
+    counts -= found.forms.sizes_of(parameters).data
+    return Rule.COUNTS_OBSERVATIONS if counts and explained and not found.forms.densities(term) else None
+
+
+def _as_a_setting(term: Term, found: Findings) -> Rule | None:
+    """The user has named the observations, and this term's data have nothing to do with the likelihood."""
+    data = term.value.data
+    shared = data & found.in_likelihood.inputs or found.counts_observations(term)
+    return Rule.SETTING if data and found.is_setting(term.flow) and not shared and term.flow.parameters else None
+
+
+def in_doubt(term: Term, found: Findings) -> Rule:
+    """For a term that nothing has claimed."""
+    if not found.parameters_in(term.flow):
+        return Rule.LOOSE_CONSTANT
+    lacking = found.parameters_in(_subject(term, found)) - found.covered
+    return Rule.USES_THE_SAMPLE if lacking and _looks_like_likelihood(term, found) else Rule.UNCLAIMED
+
+
+CLAIMS: tuple[Callable[[Term, Findings], Rule | None], ...] = (
+    _by_mark,
+    _of_an_unseen_value,
+    _by_its_densities,
+    _of_a_number,
+    _of_a_tail,
+    _of_many_residuals,
+    _by_its_statement,
+    _by_the_observations,
+    _as_a_declared_jacobian,
+    _as_the_only_likelihood,
+    _as_a_constraint,
+    _as_a_jacobian,
+    _as_a_smoothing_prior,
+    _as_the_only_prior,
+    _as_a_normaliser_of_priors,
+    _by_the_number_of_observations,
+    _as_a_setting,
+)

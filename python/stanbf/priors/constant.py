@@ -1,0 +1,154 @@
+"""The integral of a prior, given which terms and bounds are the prior's."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from stanbf.arrays import Array
+from stanbf.estimators.numerics import reproducible
+from stanbf.language.program import Program
+from stanbf.language.switches import Switch
+from stanbf.priors.elimination import eliminate
+from stanbf.priors.evaluator import Evaluator, starting_points
+from stanbf.priors.findings import Findings, numbers_in
+from stanbf.priors.geometry import find_parameters
+from stanbf.priors.joint import is_normalised
+from stanbf.priors.remainder import Factor, Remainder, Step
+from stanbf.priors.rules import Rule
+from stanbf.priors.walls import find_walls
+from stanbf.result import Omitted
+
+_MOST_LANDMARKS = 100
+_PROBES = 12
+
+
+@dataclass(frozen=True)
+class Correction:
+    """One part of the prior's constant. `places` are the lines that it comes from."""
+
+    parameters: tuple[str, ...]
+    places: tuple[str, ...]
+    log_constant: float
+    method: str
+
+
+@dataclass(frozen=True)
+class Improper:
+    """A parameter whose prior has no finite integral.
+
+    Attributes:
+        forms: Identifies that prior, value by value.
+        effects: For each value, a summary of how it moves the likelihood, which is what gives it its units.
+        diverges: The direction in which the posterior has no finite integral either, if there is one.
+        remedy: A proper prior that suits its declaration, or another way out.
+    """
+
+    parameter: str
+    place: str
+    flat: bool
+    forms: dict[str, str]
+    effects: Omitted[dict[str, tuple[float, ...]]] = None
+    diverges: Omitted[str] = None
+    remedy: Omitted[str] = None
+
+
+@dataclass(frozen=True)
+class Prior:
+    """`log_constant` is the log integral of the prior as written, over what is proper in it."""
+
+    status: Literal["normalised", "corrected", "improper", "unknown", "no-likelihood", "as-written"]
+    log_constant: float = 0.0
+    mcse: float = 0.0
+    corrections: tuple[Correction, ...] = ()
+    improper: tuple[Improper, ...] = ()
+    #: The parameters whose constant could not be established.
+    unknown: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Integrated:
+    """One reading of a program, with the integral of its prior and the steps that gave it."""
+
+    found: Findings
+    bounds: dict[Switch, Rule]
+    evaluator: Evaluator
+    steps: list[Step]
+    prior: Prior
+
+
+def integrate_prior(found: Findings, bounds: dict[Switch, Rule], evaluator: Evaluator, seed: int) -> Integrated:
+    """Terms and bounds that are in doubt are left out of the prior."""
+    lifted = frozenset(bound.number for bound, rule in bounds.items() if rule.role != "prior")
+    evaluator = replace(evaluator, lifted=lifted)
+    parameters = [parameter for parameter in find_parameters(evaluator) if parameter.name not in found.unseen.certain]
+    factors = [Factor(term.flow.parameters, term, is_wall=term.is_constraint) for term in found.having("prior")]
+    with reproducible():
+        factors += find_walls(found, evaluator, parameters)
+        candidates = starting_points(evaluator.density.dimension)
+        remainder = Remainder(evaluator, found.forms, parameters, factors, candidates, _landmarks(found))
+        probes = candidates[np.isfinite(remainder.values(factors, candidates))][:_PROBES]
+        if len(probes) >= (3 if parameters else 1):
+            steps = list(eliminate(replace(remainder, probes=probes), seed))
+        else:
+            steps = [Step(parameters, factors, None, "unknown")]
+    return Integrated(found, bounds, evaluator, steps, _verdict(evaluator.program, steps))
+
+
+def with_their_constants(steps: list[Step]) -> list[tuple[Step, float]]:
+    """Each step's log constant. That of a constant term goes to the parameter whose density shares its statement."""
+    totals = [step.mass.log_value if step.mass else 0.0 for step in steps]
+    for place, step in enumerate(steps):
+        if not step.parameters and step.terms:
+            statement = step.terms[0].statement
+            owner = next(i for i, other in enumerate(steps) if any(t.statement is statement for t in other.terms))
+            moved, totals[place] = totals[place], 0.0
+            totals[owner] += moved
+    return list(zip(steps, totals, strict=True))
+
+
+def variable_in(label: str) -> str:
+    """`b` for `b[2]`."""
+    return label.partition("[")[0].partition(".")[0]
+
+
+def _landmarks(found: Findings) -> Array:
+    tokens, data = found.forms.program.source.tokens, found.forms.run.data
+    literals = [float(token) for token in tokens if re.fullmatch(r"\.?\d[\d.]*(e[+-]?\d+)?", token)]
+    settings = np.concatenate([[], *(numbers_in(data[name]) for name in found.in_prior.data)])
+    return np.unique(np.outer([-1, 1], [*literals, *np.unique(settings)[:_MOST_LANDMARKS]]))
+
+
+def _verdict(program: Program, steps: list[Step]) -> Prior:
+    corrections, variance = [], 0.0
+    for step, log_constant in with_their_constants(steps):
+        error = step.mass.error if step.mass else 0.0
+        if not is_normalised(log_constant, error):
+            nodes = [term.caller for term in step.terms] or [p.variable.declared for p in step.parameters]
+            places = tuple(dict.fromkeys(map(program.place, nodes)))
+            corrections.append(Correction(tuple(p.name for p in step.parameters), places, log_constant, step.method))
+            variance += error**2
+    total, mcse = math.fsum(correction.log_constant for correction in corrections), math.sqrt(variance)
+    if is_normalised(total, mcse):
+        corrections, total, mcse = [], 0.0, 0.0
+
+    improper = tuple(found for step in reversed(steps) for found in _improper_in(step, program))
+    unknown = tuple(parameter.name for step in steps if step.mass is None for parameter in step.parameters)
+    prior = Prior("normalised", total, mcse, tuple(reversed(corrections)), improper, unknown)
+    if any(step.mass is None for step in steps):
+        return replace(prior, status="unknown")
+    return replace(prior, status="improper" if improper else "corrected" if corrections else "normalised")
+
+
+def _improper_in(step: Step, program: Program) -> list[Improper]:
+    found = []
+    for parameter in step.parameters if step.mass else ():
+        assert step.mass
+        forms = {label: form for label, form in step.mass.improper.items() if variable_in(label) == parameter.name}
+        # A form ends with the changes of the log density between four points.
+        flat = all(set(form.split()[-3:]) == {"0"} for form in forms.values())
+        if forms:
+            found.append(Improper(parameter.name, program.place(parameter.variable.declared), flat, forms))
+    return found

@@ -1,0 +1,88 @@
+"""What is known of Stan's own continuous distributions: their supports, their symmetry, and their tails."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from stanbf.arrays import Array
+
+_ANYWHERE, _POSITIVE, _UNIT = (-math.inf, math.inf), (0.0, math.inf), (0.0, 1.0)
+
+
+@dataclass(frozen=True)
+class Univariate:
+    """`support` holds the support under any arguments. `centre` is the slot of the point that it is symmetric about.
+
+    `in_scipy` maps Stan's arguments to the name of a SciPy distribution and to its arguments.
+    """
+
+    support: tuple[float, float]
+    in_scipy: Callable[..., tuple[Any, ...]] | None = None
+    centre: int | None = None
+
+    def log_mass(self, lower: Array, upper: Array, arguments: list[Array]) -> Array:
+        """The log probability of lying between the limits, element by element."""
+        from scipy import stats
+
+        assert self.in_scipy
+        name, *shapes = self.in_scipy(*arguments)
+        law = getattr(stats, name)
+        if np.isposinf(upper).all():
+            return np.asarray(law.logsf(lower, *shapes))
+        if np.isneginf(lower).all():
+            return np.asarray(law.logcdf(upper, *shapes))
+        # Work in the nearer tail, where two probabilities do not cancel.
+        below_upper, above_lower = law.logcdf(upper, *shapes), law.logsf(lower, *shapes)
+        whole = np.minimum(below_upper, above_lower)
+        left_out = np.where(below_upper < above_lower, law.logcdf(lower, *shapes), law.logsf(upper, *shapes))
+        return np.asarray(whole + np.log(-np.expm1(left_out - whole)))
+
+
+UNIVARIATE = {
+    "std_normal": Univariate(_ANYWHERE, lambda: ("norm",), centre=0),
+    "normal": Univariate(_ANYWHERE, lambda mu, sigma: ("norm", mu, sigma), centre=1),
+    "cauchy": Univariate(_ANYWHERE, lambda mu, sigma: ("cauchy", mu, sigma), centre=1),
+    "logistic": Univariate(_ANYWHERE, lambda mu, sigma: ("logistic", mu, sigma), centre=1),
+    "double_exponential": Univariate(_ANYWHERE, lambda mu, sigma: ("laplace", mu, sigma), centre=1),
+    "student_t": Univariate(_ANYWHERE, lambda nu, mu, sigma: ("t", nu, mu, sigma), centre=2),
+    "gumbel": Univariate(_ANYWHERE, lambda mu, beta: ("gumbel_r", mu, beta)),
+    "skew_normal": Univariate(_ANYWHERE),
+    "exp_mod_normal": Univariate(_ANYWHERE),
+    "skew_double_exponential": Univariate(_ANYWHERE),
+    "uniform": Univariate(_ANYWHERE, lambda low, high: ("uniform", low, high - low)),
+    "pareto_type_2": Univariate(_ANYWHERE, lambda mu, scale, alpha: ("lomax", alpha, mu, scale)),
+    "pareto": Univariate(_POSITIVE, lambda least, alpha: ("pareto", alpha, 0, least)),
+    "lognormal": Univariate(_POSITIVE, lambda mu, sigma: ("lognorm", sigma, 0, np.exp(mu))),
+    "exponential": Univariate(_POSITIVE, lambda rate: ("expon", 0, 1 / rate)),
+    "gamma": Univariate(_POSITIVE, lambda shape, rate: ("gamma", shape, 0, 1 / rate)),
+    "inv_gamma": Univariate(_POSITIVE, lambda shape, scale: ("invgamma", shape, 0, scale)),
+    "weibull": Univariate(_POSITIVE, lambda shape, scale: ("weibull_min", shape, 0, scale)),
+    "chi_square": Univariate(_POSITIVE),
+    "inv_chi_square": Univariate(_POSITIVE),
+    "scaled_inv_chi_square": Univariate(_POSITIVE),
+    "frechet": Univariate(_POSITIVE),
+    "rayleigh": Univariate(_POSITIVE),
+    "loglogistic": Univariate(_POSITIVE),
+    "beta": Univariate(_UNIT, lambda a, b: ("beta", a, b)),
+    "beta_proportion": Univariate(_UNIT, lambda mu, kappa: ("beta", mu * kappa, (1 - mu) * kappa)),
+}
+#: The declared type that each is normalised over, with "" for unbounded vectors.
+MULTIVARIATE = {
+    **dict.fromkeys(("multi_normal", "multi_normal_cholesky", "multi_normal_prec"), ""),
+    **dict.fromkeys(("multi_student_t", "multi_student_t_cholesky"), ""),
+    **dict.fromkeys(("wishart", "inv_wishart"), "cov_matrix"),
+    **dict.fromkeys(("wishart_cholesky", "inv_wishart_cholesky"), "cholesky_factor_cov"),
+    "dirichlet": "simplex",
+    "lkj_corr": "corr_matrix",
+    "lkj_corr_cholesky": "cholesky_factor_corr",
+}
+
+
+def location_slot(distribution: str) -> int | None:
+    """Where the location is, if the density stays the same when that is swapped with the variate."""
+    if distribution.startswith(("multi_normal", "multi_student_t")):
+        return 1 + distribution.startswith("multi_student_t")
+    return UNIVARIATE[distribution].centre or None if distribution in UNIVARIATE else None

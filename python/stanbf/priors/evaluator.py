@@ -1,0 +1,89 @@
+"""A compiled program, evaluated for any choice of its terms."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stanbf.arrays import Array
+from stanbf.engine.density import Density
+from stanbf.engine.recording import Recording
+from stanbf.language.program import Program
+from stanbf.language.terms import Term
+
+#: Watches a call's variate and all its arguments.
+EVERY_SLOT = 255
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluator:
+    """Points are unconstrained, in rows.
+
+    Attributes:
+        guards: The `reject` statements that stay on, as part of whichever term calls their function.
+        lifted: The bounds of parameters that are made infinite.
+    """
+
+    program: Program
+    density: Density
+    guards: frozenset[int] = frozenset()
+    lifted: frozenset[int] = frozenset()
+
+    def values(self, terms: Collection[Term], points: Array) -> Array:
+        """The sum of some terms at each point, without the Jacobian of the declarations. NaN where undefined."""
+        if not _has_jacobian(terms):
+            return self.density(points, jacobian=False, off=self.all_but(terms))
+        return np.asarray(self.with_jacobian(terms, points) - self.with_jacobian([], points))
+
+    def with_jacobian(self, terms: Collection[Term], points: Array) -> Array:
+        return self.density(points, off=self.all_but(terms))
+
+    def slopes(self, terms: Collection[Term], points: Array) -> Array:
+        slopes = self.density.gradient(points, jacobian=_has_jacobian(terms), off=self.all_but(terms))
+        return slopes - self.density.gradient(points, off=self.all_but([])) if _has_jacobian(terms) else slopes
+
+    def record(
+        self, terms: Collection[Term], points: Array, watched: Mapping[int, int], nudges: ArrayLike
+    ) -> Recording:
+        """Evaluate the terms, with `nudges` added in turn to the calls that are watched."""
+        size = self.program.switchboard.size
+        return self.density.record(points, size, off=self.all_but(terms), watched=watched, nudges=nudges)
+
+    def arguments(self, terms: Collection[Term], points: Array, watched: Mapping[int, int]) -> Recording:
+        """Record what the watched calls would be given, without making them. So they cannot reject a point."""
+        calls = {call.number for term in terms for call in term.calls} & watched.keys()
+        size = self.program.switchboard.size
+        return self.density.record(points, size, off=self.all_but(terms) | calls, watched=watched)
+
+    def constrain(self, points: Array) -> Array:
+        return self.density.constrain(points, off=self.lifted)
+
+    def all_but(self, terms: Collection[Term]) -> set[int]:
+        """The switches to turn off, so that only these terms are added and only what they need is computed."""
+        others = [term for term in self.program.terms if term not in terms]
+        needed = {number for term in terms for number in term.flow.needs}
+        calls = {call.number for term in others for call in term.calls if call.number >= 0} - needed
+        return ({term.number for term in others} - self.guards) | calls | self.lifted
+
+
+def starting_points(dimension: int) -> Array:
+    """Where Stan would try to start, then closer to zero, then all of one sign.
+
+    They are the same for every seed, so that a verdict that needs no sampling never varies.
+    """
+    box = np.random.default_rng(0).uniform(-1, 1, (32, dimension))
+    return np.vstack([box, 2 * box[::-1], box / 10, np.abs(box), -np.abs(box)])
+
+
+def valid_points(evaluator: Evaluator, terms: Collection[Term]) -> Array:
+    """Up to 32 of the starting points, at which the terms are finite. There may be none."""
+    for points in np.split(starting_points(evaluator.density.dimension), [4, 32]):
+        if (valid := np.isfinite(evaluator.values(terms, points))).sum() >= 2:
+            break
+    return np.asarray(points[valid][:32])
+
+
+def _has_jacobian(terms: Collection[Term]) -> bool:
+    """Stan runs `jacobian +=` only together with its own Jacobian, which must then be taken off again."""
+    return any(term.switch.kind == "jacobian" for term in terms)

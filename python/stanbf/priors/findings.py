@@ -1,0 +1,141 @@
+"""The roles that are settled so far, and what follows from them for the terms that are left."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from stanbf.arrays import Array
+from stanbf.language.flow import Flow, Names, joined
+from stanbf.language.terms import Call, Term
+from stanbf.priors.forms import Forms
+from stanbf.priors.rules import Role, Rule
+from stanbf.priors.unseen import Unseen
+
+# Terms under these rules are where the observations are learnt from. Other terms only complete them.
+_SCORING = (
+    Rule.MARKED_LIKELIHOOD,
+    Rule.SCORES_DATA,
+    Rule.SCORES_RESIDUALS,
+    Rule.CENSORED,
+    Rule.UNSEEN_VALUE,
+    Rule.ONLY_LIKELIHOOD,
+    Rule.COHERENT_LIKELIHOOD,
+)
+_GIVING_A_PRIOR = (Rule.MARKED_PRIOR, Rule.ONLY_PRIOR, Rule.SMOOTHS, Rule.COHERENT_PRIOR)
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """`named` are the data that the user calls observed, and `settings` those that the user calls settings."""
+
+    forms: Forms
+    unseen: Unseen
+    named: Names
+    settings: Names
+    rules: dict[Term, Rule]
+
+    def having(self, role: Role) -> list[Term]:
+        return [term for term in self.forms.terms if term in self.rules and self.rules[term].role == role]
+
+    @cached_property
+    def undecided(self) -> list[Term]:
+        return [term for term in self.forms.terms if term not in self.rules]
+
+    def parameters_in(self, flow: Flow) -> Names:
+        return flow.parameters - self.forms.run.empty
+
+    def is_setting(self, flow: Flow) -> bool:
+        """Whether the user has said that none of these data are observations."""
+        return not flow.inputs & self.named if self.named else bool(flow.data) and flow.data <= self.settings
+
+    @cached_property
+    def scoring(self) -> list[Term]:
+        """The terms that show what is observed."""
+        terms = [term for term in self.having("likelihood") if self.rules[term] in _SCORING]
+        return [term for term in terms if term.calls or self.parameters_in(term.flow)] or terms
+
+    @cached_property
+    def observed(self) -> Names:
+        """It includes what the program would score under other data, as under brms's `prior_only`."""
+        if self.named:
+            return self.named
+        forms = self.forms
+        found = [forms.observations_in(term)[0] for term in self.scoring]
+        found += [forms.containers(call.variate.data) or call.variate.data for call in forms.scoring_data]
+        found += [
+            forms.containers((forms.bounds_of(name) | forms.sizes_of([name])).data) for name in self.unseen.certain
+        ]
+        return frozenset[str]().union(*found) - self.settings
+
+    @cached_property
+    def echoes(self) -> Names:
+        """The observed data, and data that only repeat some of their values, such as a `min_rt` worked out in R."""
+        values = {name: numbers_in(value) for name, value in self.forms.run.data.items()}
+        found = set(self.observed)
+        for sample in (values[name] for name in self.forms.containers(self.observed & values.keys())):
+            for name, own in values.items():
+                repeated = (
+                    sample if own.size > 1 else np.array([sample.min(initial=np.inf), sample.max(initial=-np.inf)])
+                )
+                # Small whole numbers are equal by chance.
+                if own.size and np.any((own % 1 != 0) | (np.abs(own) > 20)) and np.isin(own, repeated).all():
+                    found.add(name)
+        return frozenset(found)
+
+    @cached_property
+    def has_likelihood(self) -> bool:
+        """Whether the program has a likelihood, even if these data switch it off."""
+        return bool(self.forms.scoring_data) or any(not term.is_constraint for term in self.having("likelihood"))
+
+    @cached_property
+    def in_likelihood(self) -> Flow:
+        return joined(
+            term.flow | Flow(term.repeats.parameters, term.repeats.data) for term in self.having("likelihood")
+        )
+
+    @cached_property
+    def in_prior(self) -> Flow:
+        return joined(term.flow for term in self.having("prior"))
+
+    @cached_property
+    def covered(self) -> Names:
+        """The parameters that have a prior of their own, or need none."""
+        found = set(self.unseen.certain | self.forms.run.empty)
+        for term in self.having("prior"):
+            for call in self.forms.densities(term):
+                found |= call.variate.parameters & call.variate.unsummarised
+            if self.rules[term] in _GIVING_A_PRIOR and not self.forms.densities(term):
+                found |= term.value.parameters
+        return frozenset(found)
+
+    def transformed(self, role: Role) -> list[Call]:
+        """The densities whose variates are functions of parameters, and so may call for a Jacobian."""
+        calls = (call for term in self.having(role) for call in self.forms.densities(term))
+        return [call for call in calls if call.variate.parameters - call.variate.added and call.variate.operations]
+
+    def counts_observations(self, term: Term) -> Names:
+        """The data through which a term grows with the number of observations."""
+        sizes = self.forms.sizes_of(self.observed)
+        flow = term.value | term.repeats
+        return (flow.data & (sizes.data | self.observed) | flow.counted & self.observed) - (
+            term.value.data & self.observed
+        )
+
+    def beside(self, term: Term) -> list[Term]:
+        """The other terms of its statement that have densities and a role."""
+        others = (other for other in self.rules if other.statement is term.statement and other.caller is term.caller)
+        return [other for other in others if self.forms.densities(other)]
+
+    def common_role(self, terms: list[Term]) -> Role | None:
+        roles = {self.rules[term].role for term in terms}
+        return roles.pop() if len(roles) == 1 else None
+
+
+def numbers_in(value: object) -> Array:
+    """All the numbers of a variable in Stan's JSON, flat."""
+    try:
+        return np.asarray(value, dtype=float).ravel()
+    except (TypeError, ValueError):  # it holds tuples, which JSON writes as objects
+        parts = value.values() if isinstance(value, dict) else value
+        return np.concatenate([np.empty(0), *map(numbers_in, parts)])  # type: ignore[call-overload]

@@ -1,0 +1,188 @@
+"""An improper prior cancels only if it means the same in both models, and both posteriors are proper."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from stanbf.arrays import Array
+from stanbf.engine.draws import display_name
+from stanbf.engine.recording import Recording, Slot
+from stanbf.exact.line import Axis
+from stanbf.language.declarations import Variable
+from stanbf.language.terms import Call, Term
+from stanbf.priors.constant import Improper, Integrated
+from stanbf.priors.evaluator import EVERY_SLOT, Evaluator, valid_points
+from stanbf.priors.geometry import Parameter, elements, find_parameters
+from stanbf.priors.reading import reshaping_notes
+
+# Unconstrained values that are far out, and yet well within floating point.
+_FAR = np.array([22.0, 25.0, 28.0])
+_STEP = 1e-4
+_LOG_SCALE = ("lognormal", "loglogistic")
+
+
+def examine_improper(reading: Integrated, evaluator: Evaluator) -> tuple[Improper, ...]:
+    """Adds what `compare` needs to know. `evaluator` keeps every bound, as the sampler does."""
+    parameters = {parameter.name: parameter for parameter in find_parameters(evaluator)}
+    return tuple(_examined(each, parameters[each.parameter], reading, evaluator) for each in reading.prior.improper)
+
+
+def have_the_same_effect(ours: tuple[float, ...] | None, theirs: tuple[float, ...] | None) -> bool:
+    if ours is None or theirs is None:
+        return ours == theirs
+    return all(math.isclose(a, b, rel_tol=1e-4, abs_tol=1e-9) for a, b in zip(ours, theirs, strict=False))
+
+
+def _examined(improper: Improper, parameter: Parameter, reading: Integrated, evaluator: Evaluator) -> Improper:
+    remedy = _remedy(parameter.variable, reading)
+    if parameter.kind != "elementwise":
+        return replace(improper, remedy=remedy)
+    labels = [display_name(evaluator.density.names[place]) for place in parameter.stored]
+    places = {label: index for index, label in enumerate(labels) if label in improper.forms}
+    is_coefficient = parameter.name in reading.found.in_likelihood.coefficients
+    # A scale under a prior such as 1 / sigma has no units to lose.
+    has_units = not parameter.variable.limits or (improper.flat and is_coefficient)
+    return replace(
+        improper,
+        effects=_effects(parameter, places, reading, evaluator) if has_units else None,
+        diverges=_divergence(parameter, places, reading, evaluator),
+        remedy=remedy,
+    )
+
+
+def _divergence(parameter: Parameter, places: dict[str, int], reading: Integrated, evaluator: Evaluator) -> str | None:
+    """Where the prior's mass is infinite and the likelihood does not vanish."""
+    found = reading.found
+    terms, points = found.forms.terms, valid_points(evaluator, found.forms.terms)[:3]
+    if not len(points):
+        return None
+    own = [term for term in found.having("prior") if term.flow.parameters == {parameter.name}]
+    is_hyperparameter = parameter.name not in found.in_likelihood.parameters
+    axes = [element.axis for element in elements(parameter, evaluator, points[0])]
+    for label, index in places.items():
+        for side in (-1, 1):
+            rows = np.repeat(points, len(_FAR), axis=0)
+            rows[:, parameter.free[index]] = side * np.tile(_FAR, len(points))
+            end = _end_of(axes[index], side)
+            # The likelihood cannot vanish with a scale that only draws other parameters together.
+            whole = evaluator.with_jacobian(terms, rows).reshape(len(points), -1)
+            collapses = math.isfinite(end) or _falls_ever_faster(whole)
+            if is_hyperparameter and collapses and parameter.variable.limits:
+                whole = evaluator.with_jacobian(own, rows).reshape(len(points), -1)
+            if _is_level(whole, is_linear=not parameter.variable.limits):
+                return f"as `{label}` goes to {end:g}" + "inity" * math.isinf(end)
+    return None
+
+
+def _end_of(axis: Axis, side: int) -> float:
+    """Where a value goes as Stan's unconstrained one does. From an upper bound alone, that runs downwards."""
+    is_reversed = math.isinf(axis.lower) and math.isfinite(axis.upper)
+    return axis.upper if (side > 0) != is_reversed else axis.lower
+
+
+def _is_level(heights: Array, *, is_linear: bool) -> bool:
+    """Whether the density, (start, distance), has stopped falling from every start.
+
+    A vague prior or a weak predictor can look level for a while, but its slope keeps changing.
+    """
+    steps = np.diff(heights, axis=1)
+    rounding = 1e-6 + 1e-12 * np.abs(heights[:, :1])
+    is_straight = np.abs(np.diff(steps, axis=1)) < (rounding if is_linear else 1e-3 + rounding)
+    return bool(np.isfinite(heights).all() and (steps > -rounding).all() and is_straight.all())
+
+
+def _falls_ever_faster(heights: Array) -> bool:
+    return bool(np.all(~np.isfinite(heights[:, -1]) | (np.diff(heights, 2, axis=1)[:, 0] < -1)))
+
+
+def _effects(
+    parameter: Parameter, places: dict[str, int], reading: Integrated, evaluator: Evaluator
+) -> dict[str, tuple[float, ...]]:
+    """How each value moves the likelihood's arguments, with all other parameters at their origin.
+
+    For a coefficient that is its predictor. The summary has its mean size, its mean square and, if the scored
+    values are fixed, the mean of its product with them.
+    """
+    found = reading.found
+    terms = [term for term in found.having("likelihood") if parameter.name in term.value.parameters]
+    origin = np.zeros((1, evaluator.density.dimension))
+    watched = {call.number: EVERY_SLOT for term in terms for call in found.forms.calls(term) if call.number >= 0}
+    watched |= {term.number: EVERY_SLOT for term in terms if not term.calls}
+    base = evaluator.arguments(terms, origin, watched)
+    # A design matrix is recorded once, and not again for each coefficient.
+    for call in (call for term in terms for call in term.calls if call.number in watched):
+        watched[call.number] = sum(
+            1 << slot for slot, flow in enumerate(call.flows[:8]) if parameter.name in flow.parameters
+        )
+
+    effects = {}
+    for label, index in places.items():
+        rows = np.tile(origin, (2, 1))
+        rows[:, parameter.free[index]] = _STEP, -_STEP
+        ahead, behind = (evaluator.arguments(terms, row[None], watched) for row in rows)
+        step = np.subtract(*evaluator.constrain(rows)[:, parameter.stored[index]])
+        if ahead.values.shape == behind.values.shape:
+            slopes = replace(ahead, values=(ahead.values - behind.values) / step)
+            effects[label] = _summary([pair for term in terms for pair in _pairs(term, base, slopes, reading)])
+    return effects
+
+
+def _pairs(term: Term, base: Recording, slopes: Recording, reading: Integrated) -> list[tuple[Array, Array | None]]:
+    """For each call, the slope of the first argument that moves, beside the values that the call scores."""
+    forms = reading.found.forms
+    pairs: list[tuple[Array, Array | None]] = []
+    for call in forms.calls(term):
+        moved = [(slot, own) for slot in range(len(call.nodes)) if (own := slopes.slot(call.number, slot)).values.any()]
+        if moved and not call.is_tail and forms.variate(call) != "number":
+            pairs.append(_paired(call, *moved[0], base))
+    if not term.calls:
+        pairs += [(slopes.slot(term.number, slot).values, None) for slot in range(8)]
+    return pairs
+
+
+def _paired(call: Call, slot: int, slope: Slot, base: Recording) -> tuple[Array, Array | None]:
+    variate = base.slot(call.number, 0)
+    design = 1 + call.distribution.startswith("binomial")
+    if call.distribution.endswith("_glm") and call.nodes[slot].type.base == "vector" and slot > design:
+        is_intercept = slot == design + 1 and not call.distribution.startswith("ordered")
+        matrix = base.slot(call.number, design).values
+        if not is_intercept and len(slope.sizes) == 1:
+            column = slope.values @ matrix.reshape(len(slope.values), -1)
+            slope = Slot(column, np.array([len(column)]), slope.points)
+    spread = slope.spread_over(variate.sizes)
+    if spread is None or call.variate.parameters or slot == 0:
+        return slope.values, None
+    return spread, np.log(variate.values) if call.distribution in _LOG_SCALE else variate.values
+
+
+def _summary(pairs: list[tuple[Array, Array | None]]) -> tuple[float, ...]:
+    slopes = np.concatenate([[], *(slope for slope, _ in pairs)])
+    moved = np.abs(slopes) > 1e-7 * np.abs(slopes).max(initial=0)
+    if not moved.any() or not np.isfinite(slopes).all():
+        return ()
+    summary = [np.abs(slopes[moved]).mean(), np.square(slopes[moved]).mean()]
+    if all(scored is not None for _, scored in pairs):
+        values = np.concatenate([scored for _, scored in pairs if scored is not None])
+        summary.append(np.abs(slopes * values)[moved].mean())
+    return tuple(map(float, summary))
+
+
+def _remedy(variable: Variable, reading: Integrated) -> str:
+    """A prior that suits the declaration. No number can be suggested, since only the user knows the units."""
+    name, program = variable.name, reading.found.forms.program
+    if notes := reshaping_notes(reading.steps, program, about=name):
+        return " ".join(notes)
+    lifted = {bound.parts[0] for bound, rule in reading.bounds.items() if rule.role == "likelihood"}
+    sides = {bound.word: program.quote(bound.parts[0]) for bound in variable.limits if bound not in lifted}
+    if variable.kinds <= {"cov_matrix", "cholesky_factor_cov"}:
+        suggestion = f"inv_wishart{'_cholesky' * ('cov_matrix' not in variable.kinds)}(degrees_of_freedom, SIZE)"
+    elif variable.kinds == {"positive_ordered"} or sides == {"lower": "0"}:
+        suggestion = "exponential(1.0 / SIZE)"
+    else:
+        suggestion = f"normal({next(iter(sides.values()), 'CENTRE')}, SIZE)"
+    subject = f"to_vector({name})" if variable.kinds == {"matrix"} else name
+    remedy = f"Give it a proper prior, such as `{subject} ~ {suggestion};`."
+    if lifted & set(variable.limits):
+        remedy += " Its bound from the data is no prior, unless you mark the declaration `// stanbf: prior`."
+    return remedy

@@ -1,0 +1,156 @@
+"""How a program was read, in its own lines and in plain words. `explain` prints it, and each result records it."""
+
+from dataclasses import dataclass
+
+from stanbf.errors import ModelError
+from stanbf.language.program import Program
+from stanbf.language.switches import Switch
+from stanbf.language.terms import Term
+from stanbf.priors.constant import Integrated, with_their_constants
+from stanbf.priors.findings import Findings
+from stanbf.priors.joint import is_normalised
+from stanbf.priors.remainder import Step
+from stanbf.priors.rules import Role, Rule
+
+
+@dataclass(frozen=True)
+class Line:
+    """A term or a bound of the program, as the user wrote it."""
+
+    place: str
+    text: str
+    role: Role
+    rule: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class ParameterPrior:
+    """`log_constant` is the log integral of the prior of these parameters, where that is finite and known."""
+
+    parameters: tuple[str, ...]
+    prior: str
+    log_constant: float | None
+    method: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`notes` say where the prior that is used does not mean what it seems to."""
+
+    lines: tuple[Line, ...]
+    priors: tuple[ParameterPrior, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def doubts(self) -> list[Line]:
+        return [line for line in self.lines if line.role == "in doubt"]
+
+
+def describe_roles(found: Findings, bounds: dict[Switch, Rule]) -> Reading:
+    """For a program whose prior has not been integrated."""
+    program, run = found.forms.program, found.forms.run
+    lines = [(bound.parts[0].first, _line(program, bound, None, rule)) for bound, rule in bounds.items()]
+    for term in program.terms:
+        rule = found.rules.get(term, Rule.NEVER_BINDS if term.number in run.slack else Rule.NOT_RUN)
+        lines.append((term.caller.first, _line(program, term.switch, term, rule)))
+    return Reading(tuple(line for _, line in sorted(lines, key=lambda pair: pair[0])))
+
+
+def describe(reading: Integrated) -> Reading:
+    found, program = reading.found, reading.found.forms.program
+    priors = [_prior_of(step, total, program) for step, total in with_their_constants(reading.steps) if step.parameters]
+    priors += [
+        ParameterPrior((name,), "none: it stands for observations", None, "")
+        for name in sorted(found.unseen.certain - found.forms.run.empty)
+    ]
+    order = list(program.parameters)
+    priors.sort(key=lambda prior: order.index(prior.parameters[0]))
+    notes = reshaping_notes(reading.steps, program) + _wall_notes(reading.steps)
+    if reading.prior.status == "no-likelihood":
+        notes = ["Nothing is scored, so the result is the integral of the program as it is written."]
+    return Reading(describe_roles(found, reading.bounds).lines, tuple(priors), tuple(notes))
+
+
+def question(reading: Reading) -> str:
+    """What to ask the user about the lines that are in doubt."""
+    asked = [f"this ({line.place}) {line.reason}:\n    {line.text}" for line in reading.doubts]
+    remedy = "Say which it is with a comment on its line: `// stanbf: likelihood` or `// stanbf: prior`."
+    if any(line.rule == Rule.BOTH.name.lower() for line in reading.doubts):
+        remedy = "Add the prior and the likelihood to the target in separate statements."
+    elif any(line.rule in (Rule.UNCLAIMED.name.lower(), Rule.DISCOUNTED.name.lower()) for line in reading.doubts):
+        remedy += "\nIf it holds data, naming the observations with --observed NAME can settle it too."
+    return "\n".join([*asked, remedy, "`stanbf explain` shows how the rest of the program is read."])
+
+
+def require_no_doubts(reading: Reading) -> None:
+    if reading.doubts:
+        raise ModelError(question(reading))
+
+
+def reshaping_notes(steps: list[Step], program: Program, about: str | None = None) -> list[str]:
+    """For each parameter whose mass depends on others, and so changes their priors."""
+    notes = []
+    for step in steps:
+        if not (step.reshapes and step.left and about in (None, *step.left.parameters)):
+            continue
+        own, others = _listed([p.name for p in step.parameters]), _listed(sorted(step.left.parameters))
+        note = f"The prior of {own} has a total mass that depends on {others}, whose own prior changes as a result."
+        if step.parameters[0].kind.startswith("sum_to_zero"):
+            note += (
+                " K values that sum to zero are only K - 1 free ones, so a normal density on them divides by its "
+                "scale once too often. To keep the scale's prior as written, add `target += log(SCALE);`."
+            )
+        elif step.method == "read off":
+            note += (
+                f" The joint prior is confined to the bounds of {own} as a whole, which favours values that keep "
+                "more of it inside. To keep the written priors, truncate its density with T[ , ]."
+            )
+        else:
+            note += " To keep the written prior, add the normalising term of that density."
+        notes.append(note)
+    return notes
+
+
+def _wall_notes(steps: list[Step]) -> list[str]:
+    walls = {factor.parameters for step in steps for factor in step.factors if factor.is_wall and not factor.term}
+    return [
+        f"The program is undefined for some values of {_listed(sorted(names))}, so the prior is confined to the "
+        "others. Declare the bounds to make that plain."
+        for names in sorted(walls, key=sorted)
+    ]
+
+
+def _prior_of(step: Step, log_constant: float, program: Program) -> ParameterPrior:
+    names = tuple(parameter.name for parameter in step.parameters)
+    written = " ".join(dict.fromkeys(program.quote(term.caller) for term in step.terms)) or "flat"
+    if step.mass is None or step.mass.improper:
+        return ParameterPrior(names, written, None, "improper" if step.mass else "unknown")
+    if step.reshapes and step.left:
+        return ParameterPrior(names, written, None, f"depends on {', '.join(sorted(step.left.parameters))}")
+    return ParameterPrior(
+        names, written, 0.0 if is_normalised(log_constant, step.mass.error) else log_constant, step.method
+    )
+
+
+def _line(program: Program, switch: Switch, term: Term | None, rule: Rule) -> Line:
+    statement, first, last = switch.statement, switch.parts[0], switch.parts[-1]
+    place, text = program.place(first), program.quote(statement)
+    shares_its_statement = (
+        sum(other.statement is statement and other.kind != "call" for other in program.switchboard.switches) > 1
+    )
+    if shares_its_statement and first.kind != "bound":
+        signed = (
+            f"{'-' if sign < 0 else '+'} {program.quote(part)}"
+            for part, sign in zip(switch.parts, switch.signs, strict=True)
+        )
+        text = " ".join(signed).removeprefix("+ ")
+    elif switch.kind == "bound":
+        text = f"{program.source.quote(first.first, last.last)} in {text}"
+    if term and switch.in_function:
+        place, text = program.place(term.caller), f"{text} ({place}), from {program.quote(term.caller)}"
+    return Line(place, text, rule.role, rule.name.lower(), rule.reason)
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(f"`{name}`" for name in names)

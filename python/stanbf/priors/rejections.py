@@ -1,0 +1,41 @@
+"""Why Stan rejected a point, as far as its message says."""
+
+import math
+import re
+
+_COMPLAINT = re.compile(r" is (\S+?),? but must be (.*?)(?: \(in '|$)", re.DOTALL)
+_NUMBER = re.compile(r"-?\d+\.?\d*(?:e[+-]?\d+)?")
+# Stan's names for the variate of a distribution.
+_VARIATE = re.compile(r"random variable|successes variable|failures variable|dependent variable", re.IGNORECASE)
+_SOLVER = re.compile(r"(integrate_)?(ode|dae)(_\w+)?|algebra_solver\w*|solve_\w+")
+
+
+def is_out_of_range(message: str) -> bool:
+    """Whether a value lies outside what is allowed by more than rounding, underflow or overflow."""
+    if not (found := _COMPLAINT.search(message)):
+        return False
+    try:
+        value = float(found[1])
+    except ValueError:
+        return False
+    limits = [float(number) for number in _NUMBER.findall(found[2])] or [0.0]
+    return math.isfinite(value) and not any(math.isclose(value, end, rel_tol=1e-5, abs_tol=1e-9) for end in limits)
+
+
+def is_misshapen(message: str) -> bool:
+    """Whether a vector or matrix is not the simplex, ordered vector or covariance matrix that it must be."""
+    return bool(re.search("is not a valid|not positive definite", message)) and not is_undefined(message)
+
+
+def is_undefined(message: str) -> bool:
+    return bool(re.search(r"\b(nan|inf)\b", message))
+
+
+def is_about_the_variate(message: str) -> bool:
+    """Then the distribution is defined, and gives that value no density."""
+    return bool(_VARIATE.search(message))
+
+
+def passes_through_a_solver(operations: frozenset[str]) -> bool:
+    """A solver's own errors can break any constraint, so its rejections say nothing of the prior."""
+    return any(map(_SOLVER.fullmatch, operations))

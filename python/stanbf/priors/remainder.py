@@ -1,0 +1,129 @@
+"""What is left of a prior while its parameters are integrated out one by one."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from stanbf.arrays import Array, ArrayFunction
+from stanbf.language.flow import Names
+from stanbf.language.terms import Term
+from stanbf.priors.evaluator import Evaluator
+from stanbf.priors.forms import MIXING, Forms
+from stanbf.priors.geometry import Parameter
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """A factor of the prior, in logs: a `term` of the program, or else a `function` of unconstrained points.
+
+    A wall is 0 where the parameters are allowed, and minus infinity elsewhere.
+    """
+
+    parameters: Names
+    term: Term | None = None
+    function: ArrayFunction | None = None
+    is_wall: bool = False
+
+
+@dataclass(frozen=True)
+class Mass:
+    """A log integral, and its error. `improper` maps each value whose integral is infinite to the form of its prior.
+
+    Such a value is not integrated, but held at a reference point that depends on its bounds alone.
+    """
+
+    log_value: float
+    error: float = 0.0
+    improper: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Step:
+    """Integrating `parameters` out of `factors` gives `mass`, times a factor that is `left` for other parameters.
+
+    `mass` is None where the integral could not be established.
+    """
+
+    parameters: list[Parameter]
+    factors: list[Factor]
+    mass: Mass | None
+    method: str
+    left: Factor | None = None
+    #: Whether what is left changes the priors of the other parameters from those that were written.
+    reshapes: bool = False
+
+    @property
+    def terms(self) -> list[Term]:
+        return terms_in(self.factors)
+
+
+@dataclass(frozen=True, eq=False)
+class Remainder:
+    """The product of `factors`, still to be integrated over `parameters`.
+
+    Attributes:
+        probes: Points, in rows, at which the prior is positive.
+        landmarks: The numbers in the program and its settings. A narrow component of a mixture sits at one of them.
+    """
+
+    evaluator: Evaluator
+    forms: Forms
+    parameters: list[Parameter]
+    factors: list[Factor]
+    probes: Array
+    landmarks: Array
+
+    def after(self, step: Step) -> "Remainder":
+        parameters = [parameter for parameter in self.parameters if parameter not in step.parameters]
+        factors = [factor for factor in (*self.factors, step.left) if factor and factor not in step.factors]
+        return replace(self, parameters=parameters, factors=factors)
+
+    def values(self, factors: Collection[Factor], points: Array, *, jacobian: bool = False) -> Array:
+        """The sum of some factors at each point, and with `jacobian`, that of all the declarations too."""
+        evaluate = self.evaluator.with_jacobian if jacobian else self.evaluator.values
+        values = evaluate(terms_in(factors), points) + sum(f.function(points) for f in factors if f.function)
+        return np.where(np.isnan(values), -np.inf, values)
+
+    def names_in(self, factor: Factor) -> Names:
+        return factor.parameters & {parameter.name for parameter in self.parameters}
+
+    def factors_on(self, parameters: Iterable[Parameter]) -> list[Factor]:
+        names = {parameter.name for parameter in parameters}
+        return [factor for factor in self.factors if factor.parameters & names]
+
+    def neighbours(self, parameters: Collection[Parameter]) -> list[Parameter]:
+        """The other parameters on which the integral over these could depend."""
+        links = [*(p.shaped_by for p in parameters), *(factor.parameters for factor in self.factors_on(parameters))]
+        names = frozenset[str]().union(*links)
+        return [other for other in self.parameters if other.name in names and other not in parameters]
+
+    def is_walled(self, parameter: Parameter) -> bool:
+        return any(factor.is_wall for factor in self.factors_on([parameter]))
+
+    def is_free(self, parameter: Parameter) -> bool:
+        """Whether it can vary while the others stay as they are, and no wall ties it to them."""
+        tied = any(factor.is_wall and len(self.names_in(factor)) > 1 for factor in self.factors_on([parameter]))
+        return not tied and not any(parameter.name in other.shaped_by for other in self.parameters)
+
+    def group_of(self, parameter: Parameter) -> list[Parameter]:
+        """All the parameters connected with it by factors or bounds."""
+        links = [*map(self.names_in, self.factors), *(p.shaped_by | {p.name} for p in self.parameters)]
+        names = {parameter.name}
+        for _ in self.parameters:
+            names = names.union(*(link for link in links if link & names))
+        return [other for other in self.parameters if other.name in names]
+
+
+def terms_in(factors: Iterable[Factor]) -> list[Term]:
+    return [factor.term for factor in factors if factor.term]
+
+
+def operations_in(factors: Iterable[Factor]) -> Names:
+    return frozenset[str]().union(*(term.value.operations for term in terms_in(factors)))
+
+
+def may_mix(factors: Iterable[Factor]) -> bool:
+    """Whether they could hold a mixture, whose components no finite set of points need reveal."""
+    operations = operations_in(factors)
+    return bool(operations & MIXING) or {"log", "exp"} <= operations

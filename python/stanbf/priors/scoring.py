@@ -1,0 +1,248 @@
+"""What a program's likelihood scores, recorded by running it."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from stanbf.arrays import Array
+from stanbf.language.flow import Flow, Names, joined
+from stanbf.language.terms import Call, Term
+from stanbf.priors.choice import scores_something
+from stanbf.priors.evaluator import EVERY_SLOT, Evaluator, valid_points
+from stanbf.priors.findings import Findings, numbers_in
+from stanbf.priors.geometry import find_parameters
+from stanbf.priors.jacobian import Transform
+from stanbf.priors.observations import Observations, Scored, hash_of
+from stanbf.priors.tally import UNMEASURED, Tally, scored_slot, tally_calls, tally_unseen
+
+_WITH_TRIALS = ("binomial", "binomial_logit", "beta_binomial", "binomial_logit_glm")
+_STANDARDISING = frozenset(["mean", "sd", "variance", "min", "max"])
+_MOST_ADJUSTMENTS = 8
+
+
+def record_observations(found: Findings, evaluator: Evaluator) -> Observations:
+    likelihood = _Likelihood(found, evaluator)
+    names, is_certain = likelihood.names
+    data = found.forms.run.data
+    tally = likelihood.tally()
+    is_measured = not math.isnan(tally.values + tally.moving) and abs(tally.moving) < 1e-6
+    scored = Scored(
+        count=_known(tally.count),
+        densities=0.0 if likelihood.is_discrete else _known(tally.densities),
+        censored=_known(tally.censored),
+        values=tally.values if is_measured else None,
+        sides=_known(tally.sides) if is_measured else None,
+        passes=likelihood.passes(),
+        is_empty=not scores_something(found) or tally.count == 0,
+        is_certain=is_certain,
+        is_transformed=any(found.forms.scored_flow(call).operations for call in likelihood.calls),
+        inputs={name: hash_of(numbers_in(data[name])) for name in sorted(names)},
+        selection={name: hash_of(numbers_in(data[name])) for name in sorted(likelihood.selection(tally) - names)},
+    )
+    scored = _with_jacobian(scored, likelihood)
+    scale = likelihood.transforms if scored.jacobian != "present" else frozenset()
+    values = np.concatenate([[], *(numbers_in(data[name]) for name in names)])
+    return Observations(
+        tuple(sorted(names)), len(values), hash_of(values), likelihood.trials(), tuple(sorted(scale)), scored
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Likelihood:
+    """The likelihood's terms, sorted into those that score values and those that only adjust them."""
+
+    found: Findings
+    evaluator: Evaluator
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        return [term for term in self.found.having("likelihood") if not term.is_constraint]
+
+    @cached_property
+    def points(self) -> Array:
+        """Two at which the likelihood is finite, or none."""
+        return valid_points(self.evaluator, self.terms)[:2]
+
+    @cached_property
+    def scoring(self) -> dict[Term, list[Call]]:
+        """The terms that are made of distributions, with those of their calls that score a value."""
+        forms = self.found.forms
+        truncations = [t for t in self.terms if t.is_subtracted and all(call.is_tail for call in forms.calls(t))]
+        return {t: self._of_values(forms.calls(t)) for t in self.terms if forms.calls(t) and t not in truncations}
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        return [call for calls in self.scoring.values() for call in calls]
+
+    @cached_property
+    def written_out(self) -> list[Term]:
+        """The terms that score observations with no distribution to show which."""
+        bare = [term for term in self.terms if not self.found.forms.calls(term)]
+        if not self.scoring:
+            return bare
+        observed = self.found.observed
+        branching = [term for term in bare if term.control.inputs & observed]
+        varying = [t for t in bare if t.flow.parameters and t.flow.inputs & observed and not self.transforms]
+        return list(dict.fromkeys(branching + varying))
+
+    @cached_property
+    def adjustments(self) -> list[Term]:
+        """The terms that could be a Jacobian."""
+        return [term for term in self.terms if not term.calls and term not in self.written_out]
+
+    @cached_property
+    def transforms(self) -> Names:
+        """What is done to the observations, other than adding to them, before a density or a mass is taken."""
+        flows = [self.found.forms.scored_flow(call) for call in self.calls if not call.is_tail]
+        changed = [flow for flow in flows if flow.data and not flow.added & flow.data & self.names[0]]
+        return joined(changed).operations - {"sum"} or frozenset(["sum"] if joined(changed).operations else [])
+
+    @cached_property
+    def is_discrete(self) -> bool:
+        """Whether all that is scored has a probability, as far as the program shows."""
+        return bool(self.calls) and all(call.form != "lpdf" for call in self.calls)
+
+    @cached_property
+    def names(self) -> tuple[Names, bool]:
+        """The observed variables, and whether that is certain. Censoring limits count only if there are no others."""
+        found, forms = self.found, self.found.forms
+        with_densities = [term for term in self.scoring if forms.densities(term)]
+        others = [term for term in self.terms if term in found.scoring and term not in with_densities]
+        for terms in (with_densities, others):
+            each = [forms.observations_in(term) for term in terms]
+            names = frozenset[str]().union(*(own for own, _ in each))
+            if names and names & (found.named or names):
+                return names & (found.named or names), bool(found.named) or all(is_certain for _, is_certain in each)
+        return found.observed & (found.named or forms.containers(found.observed)) if self.terms else frozenset(), True
+
+    def tally(self) -> Tally:
+        if not len(self.points) or self.written_out:
+            return UNMEASURED if self.terms else Tally()
+        total = sum((self._tally_term(term, calls) for term, calls in self.scoring.items()), Tally())
+        for parameter in find_parameters(self.evaluator):
+            calls = [call for call in self.calls if parameter.name in call.variate.parameters]
+            if parameter.name in self.found.unseen.certain and calls:
+                total += tally_unseen(parameter, calls, self.evaluator, self.points[0])
+        return total
+
+    def passes(self) -> int | None:
+        """How many values a likelihood adds up, if it is one written-out term."""
+        terms = [term for term in self.written_out if term.flow.inputs & self.found.forms.containers(self.names[0])]
+        if self.scoring or len(terms) != 1 or terms[0].control.inputs & self.names[0] or not len(self.points):
+            return None
+        (term,) = terms
+        recording = self.evaluator.record([term], self.points[:1], {term.number: EVERY_SLOT}, ())
+        sizes = [len(recording.slot(term.number, slot).values) for slot in range(8)]
+        visits = int(recording.visits[term.number]) // (1 if term.switch.whole else len(term.switch.parts))
+        return max(sizes) or (visits if visits > 1 else None)
+
+    def selection(self, tally: Tally) -> Names:
+        """The data that may choose or weight the observations, where the tally cannot show their effect."""
+        forms = self.found.forms
+        unseen_by_tally = joined(term.repeats for term in self.terms).data - forms.sizes_of(self.names[0]).data
+        unseen_by_tally |= forms.containers(joined(term.control for term in self.terms).inputs)
+        if not self.found.named:
+            flows = (term.value for term in self.written_out)
+            unseen_by_tally |= frozenset[str]().union(*(flow.series - flow.predictors for flow in flows))
+        # A user's own density may be told by whole numbers which values are censored.
+        own = joined(call.given for call in self.calls if call.inner is not None and math.isnan(tally.censored))
+        flags = {name for name in own.placed & own.series if forms.program.variables[name].kinds == {"int"}}
+        return (unseen_by_tally if math.isnan(tally.count) else frozenset()) | flags
+
+    def trials(self) -> str | None:
+        calls = {call.number: 2 for call in self.calls if call.distribution in _WITH_TRIALS and call.number >= 0}
+        if not (calls and len(self.points)) or any(
+            c.flows[1].loops and not c.flows[1].data for c in self.calls if c.number in calls
+        ):
+            return None
+        return hash_of(np.unique(self.evaluator.arguments(self.terms, self.points[:1], calls).values))
+
+    def _of_values(self, calls: list[Call]) -> list[Call]:
+        """Beside observations in the data, a plain number is an outcome that they imply, as in a hurdle model."""
+        forms = self.found.forms
+        has_data = any(forms.variate(call) != "number" for term in self.terms for call in forms.calls(term))
+        return [call for call in calls if forms.variate(call) != "number" or call.is_tail or not has_data]
+
+    def _tally_term(self, term: Term, calls: list[Call]) -> Tally:
+        forms = self.found.forms
+
+        def tally_of(chosen: list[Call]) -> Tally:
+            is_unseen = {call: bool(call.variate.parameters & self.found.unseen.certain) for call in chosen}
+            slots = {call: 0 if is_unseen[call] else scored_slot(call, forms) for call in chosen}
+            return tally_calls(term, slots, self.evaluator, self.points) if chosen else UNMEASURED
+
+        outer = tally_of(calls)
+        if all(call.inner is None for call in calls):
+            return outer
+        # Stan's own distributions inside the user's say more, if they account for every value.
+        opened = [
+            found for call in calls for found in ([call] if call.inner is None else forms.program.inner_calls(call))
+        ]
+        inner = tally_of(self._of_values([call for call in opened if call.number not in forms.run.silent]))
+        is_whole = math.isclose(inner.count, outer.count) and math.isclose(inner.values, outer.values)
+        return inner if is_whole else outer
+
+
+def _with_jacobian(scored: Scored, likelihood: _Likelihood) -> Scored:
+    found, evaluator, points = likelihood.found, likelihood.evaluator, likelihood.points
+    densities = [call for call in likelihood.calls if call.form == "lpdf"]
+    if not densities:
+        return replace(scored, excess=None) if likelihood.transforms else scored
+    written = {term: evaluator.values([term], points) for term in likelihood.adjustments if len(points)}
+    if not likelihood.transforms:
+        # The data may have been transformed before Stan saw them, and the program may undo that.
+        undoing = [t for t in written if not t.flow.parameters and t.value.series & likelihood.names[0]]
+        total = sum(float(written[term][0]) for term in undoing)
+        return replace(scored, log_jacobian=total, excess=total)
+
+    needed = _needed_jacobian(likelihood, densities)
+    if needed is None:
+        constants = sum(float(values[0]) for term, values in written.items() if not term.flow.parameters)
+        return replace(scored, jacobian="unverified" if written else "missing", log_jacobian=constants, excess=None)
+    tolerance = 1e-3 + 1e-5 * (scored.count or 0)
+    for size in range(len(written) + 1) if len(written) <= _MOST_ADJUSTMENTS else (0, 1, len(written)):
+        for some in combinations(written.values(), size):
+            if np.allclose(total := np.sum([0 * needed, *some], axis=0), needed, rtol=1e-6, atol=tolerance):
+                return replace(scored, jacobian="present", log_jacobian=float(total[0]))
+    relevant = [
+        values for term, values in written.items() if term.flow.inputs & found.observed or not term.flow.parameters
+    ]
+    total = np.sum([0 * needed, *relevant], axis=0)
+    excess = total - needed
+    is_constant = np.ptp(excess) < tolerance
+    return replace(
+        scored,
+        jacobian="missing",
+        log_jacobian=float(total[0]),
+        excess=round(float(excess[0]), 3) if is_constant else None,
+    )
+
+
+def _needed_jacobian(likelihood: _Likelihood, densities: list[Call]) -> Array | None:
+    forms, points = likelihood.found.forms, likelihood.points
+    if not len(points) or any(call.number < 0 for call in densities):
+        return None
+    watched = {call.number: 1 << scored_slot(call, forms) for call in densities if forms.scored_flow(call).data}
+
+    def scored(evaluator: Evaluator) -> Array:
+        return np.stack([evaluator.arguments(likelihood.terms, point[None], watched).values for point in points])
+
+    flow: Flow = joined(forms.scored_flow(call) for call in densities)
+    names = likelihood.names[0]
+    # Among several candidates, the observations are those that the density is a function of, one for one.
+    candidates = [names] if likelihood.names[1] else [frozenset([name]) for name in sorted(names)]
+    is_standardised = bool(flow.operations & _STANDARDISING)
+    found = [
+        Transform(likelihood.evaluator, own, scored).log_jacobian(is_standardised=is_standardised) for own in candidates
+    ]
+    written = likelihood.evaluator.values(likelihood.adjustments, points)
+    return min(
+        (each for each in found if each is not None), key=lambda each: np.abs(each - written).max(), default=None
+    )
+
+
+def _known(value: float) -> float | None:
+    return None if math.isnan(value) else value

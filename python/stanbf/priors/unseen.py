@@ -1,0 +1,167 @@
+"""Parameters that stand for observations: censored, rounded or missing values, and latent signs.
+
+Such a parameter has no prior. Its density is part of the likelihood, and the mass within its bounds is evidence.
+"""
+
+import math
+from dataclasses import dataclass
+
+from stanbf.language.declarations import Variable
+from stanbf.language.flow import Names
+from stanbf.language.terms import Call, Term
+from stanbf.priors.distributions import UNIVARIATE
+from stanbf.priors.forms import Forms
+
+
+@dataclass(frozen=True)
+class Unseen:
+    """The parameters that are unseen values, and those that only their author can tell from bounded parameters."""
+
+    certain: Names
+    possible: Names
+
+
+def find_unseen(forms: Forms, named: Names) -> Unseen:
+    """`named` are the variables that the user calls observed."""
+    verdicts = {name: _is_unseen(_Candidate.of(forms, name), named) for name in forms.program.parameters}
+    return Unseen(
+        frozenset(name for name, verdict in verdicts.items() if verdict),
+        frozenset(name for name, verdict in verdicts.items() if verdict is None and name not in forms.run.empty),
+    )
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    """A parameter, and each density that runs with it in the variate."""
+
+    forms: Forms
+    variable: Variable
+    densities: list[tuple[Term, Call]]
+
+    @classmethod
+    def of(cls, forms: Forms, name: str) -> "_Candidate":
+        pairs = [(term, call) for term in forms.terms for call in forms.densities(term)]
+        return cls(forms, forms.program.parameters[name], [p for p in pairs if name in p[1].variate.parameters])
+
+    @property
+    def name(self) -> str:
+        return self.variable.name
+
+    @property
+    def calls(self) -> list[Call]:
+        return [call for _, call in self.densities]
+
+    def marks(self) -> set[str]:
+        """The roles that comments give to its densities."""
+        nodes = (node for term, call in self.densities for node in (term.statement, term.caller, call.node))
+        return {mark.role for node in nodes if (mark := self.forms.program.mark_on(node))}
+
+    def is_confined(self) -> bool:
+        """Whether its densities can have a mass other than 1."""
+        if not self.variable.is_elementwise:
+            return bool(self.variable.kinds & {"ordered", "positive_ordered"})
+        return any(call.variate.operations or self._cuts(call) for call in self.calls)
+
+    def leads_to_nothing(self) -> bool:
+        """Whether no other term or bound depends on it, apart from the Jacobian of its own density."""
+        program, own = self.forms.program, {term for term, _ in self.densities}
+        transformed = any(call.variate.operations for call in self.calls)
+        for term in program.terms:
+            if self.name in term.flow.parameters and term not in own and not term.is_constraint:
+                is_its_twin = any(self.name in call.variate.placed for call in self.forms.densities(term))
+                is_jacobian = transformed and not term.calls and not term.value.series
+                if not (is_jacobian or (is_its_twin and term.number in self.forms.run.silent)):
+                    return False
+        shapes_another = any(self.name in self.forms.bounds_of(other).parameters for other in program.parameters)
+        return not shapes_another and all(self._is_only_its_variate(term, call) for term, call in self.densities)
+
+    def depends_on_others(self) -> bool:
+        bounds = self.forms.bounds_of(self.name).parameters
+        return all((bounds | call.variate.parameters | call.given.parameters) - {self.name} for call in self.calls)
+
+    def is_shaped_by_a_sample(self) -> bool:
+        """Whether a series in the data gives its bounds, its size, or its place."""
+        flows = [self.forms.bounds_of(self.name), self.forms.sizes_of([self.name]), *(c.variate for c in self.calls)]
+        return any(self.forms.containers(flow.inputs) for flow in flows)
+
+    def twins(self, *, exactly: bool) -> bool:
+        """Whether data have the same distribution: of the same family, and `exactly` under the same parameters."""
+        return any(
+            call.distribution == other.distribution and (call.given.parameters == other.given.parameters or not exactly)
+            for call in self.calls
+            for other in self.forms.scoring_data
+        )
+
+    def _is_only_its_variate(self, term: Term, call: Call) -> bool:
+        if any(self.name in other.given.parameters - other.variate.parameters for other in term.calls):
+            return False
+        if self.forms.variate(call) == "mixed":
+            # As in `y + error ~ normal(mu, sigma)`, with one bounded error for each rounded value.
+            paired = any(self.forms.have_the_same_size(self.name, data) for data in call.variate.series)
+            return len(self.densities) == 1 and bool(self.variable.limits) and paired
+        return not self.forms.may_be_backwards(call, term)
+
+    def _cuts(self, call: Call) -> bool:
+        if not self.variable.limits or call.node.find("truncation"):
+            return False
+        if call.distribution not in UNIVARIATE or call.distribution in ("uniform", "pareto"):
+            return True
+        written = {bound.word: "".join(self.forms.program.spelling(bound.parts[0])) for bound in self.variable.limits}
+        ends = zip(("lower", "upper"), UNIVARIATE[call.distribution].support, strict=True)
+        return any(
+            side in written and (math.isinf(end) or written[side] not in (f"{end:g}", str(end))) for side, end in ends
+        )
+
+
+def _is_unseen(candidate: _Candidate, named: Names) -> bool | None:
+    """None if that is in doubt."""
+    forms, variable = candidate.forms, candidate.variable
+    declared = forms.program.mark_on(variable.statement)
+    bounds = forms.bounds_of(variable.name)
+    if variable.name in named:
+        return True
+    if not candidate.densities or "prior" in candidate.marks() or (declared and declared.role == "prior"):
+        return False
+    if all(variable.name in call.variate.fills for call in candidate.calls):
+        return True
+    if "likelihood" in candidate.marks() and len(candidate.densities) == 1:
+        (call,) = candidate.calls
+        if forms.variate(call) == "parameters" and forms.location(call) is None:
+            return True
+    if declared and (not bounds.data or forms.containers(bounds.data & bounds.unsummarised)):
+        return True
+    if not candidate.is_confined():
+        return bool(declared) and candidate.leads_to_nothing()
+    if candidate.leads_to_nothing():
+        return bool(declared) or _is_evidence(candidate)
+    return _is_unseen_predictor(candidate, named)
+
+
+def _is_evidence(candidate: _Candidate) -> bool | None:
+    """For a confined parameter from which nothing descends, which is there only for its mass."""
+    forms, variable = candidate.forms, candidate.variable
+    if candidate.depends_on_others() or candidate.is_shaped_by_a_sample():
+        return True
+    # A constant mass is evidence too, in a null model. But an unused parameter has one as well.
+    if variable.is_scalar and not forms.bounds_of(variable.name).data:
+        return candidate.twins(exactly=True)
+    if candidate.twins(exactly=True) or (not forms.scoring_data and forms.sizes_of([variable.name]).data):
+        return True
+    return None if candidate.twins(exactly=False) else False
+
+
+def _is_unseen_predictor(candidate: _Candidate, named: Names) -> bool | None:
+    """For a confined parameter that does lead to observations. As a rule that is a prior, cut to its bounds."""
+    forms, variable = candidate.forms, candidate.variable
+    bounds = forms.bounds_of(variable.name)
+    if not variable.limits or any(call.variate.operations for call in candidate.calls):
+        return False
+    one_for_each = bounds.series & bounds.unsummarised
+    if one_for_each & named:
+        return True
+    if not all(call.given.parameters for call in candidate.calls):
+        return False
+    if candidate.twins(exactly=True):
+        return True if bounds.data else False if variable.is_scalar else None
+    is_interval = len(variable.limits) == 2 and all(forms.program.flow_of([b]).series for b in variable.limits)
+    return None if is_interval and one_for_each and not named else False

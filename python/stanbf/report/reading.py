@@ -1,0 +1,109 @@
+"""How a program was read: its lines with their roles, its priors, and what it scores."""
+
+from collections.abc import Iterator
+
+from stanbf.marginal.evidence import Evidence
+from stanbf.marginal.explain import Explanation
+from stanbf.priors.constant import Prior
+from stanbf.priors.observations import Observations
+from stanbf.priors.rules import Rule
+from stanbf.report.document import Section
+from stanbf.report.numbers import with_error
+
+_PRIOR_STATUS = {
+    "normalised": "integrates to 1",
+    "corrected": "corrected, since it does not integrate to 1",
+    "improper": "improper, so the marginal likelihood is defined only up to a constant",
+    "unknown": "could not be checked",
+    "no-likelihood": "not corrected, since there is no likelihood",
+    "as-written": "taken as written, and not checked",
+}
+_JACOBIANS = {
+    "present": "; transformed, with its Jacobian",
+    "missing": "; transformed, with no Jacobian or not the right one",
+    "unverified": "; transformed, with a Jacobian that could not be verified",
+}
+# A line that has its role for want of another reading is pointed out beside the result.
+_INFERRED = {
+    rule.name.lower()
+    for rule in (
+        Rule.ONLY_LIKELIHOOD,
+        Rule.COHERENT_LIKELIHOOD,
+        Rule.COHERENT_PRIOR,
+        Rule.UNSEEN_VALUE,
+        Rule.LIKELIHOOD_BOUND,
+    )
+}
+_LONGEST_PRIOR = 60
+
+
+def explanation_sections(result: Explanation) -> Iterator[Section]:
+    lines = [
+        f"{line.place}: {line.text}\n  {line.role}: {_as_clause(line.role, line.reason)}"
+        for line in result.reading.lines
+    ]
+    yield Section(f"How {result.model} is read", lines or ["It adds nothing to the target."])
+    if result.prior is None:
+        if result.reliable:
+            yield Section(
+                paragraphs=["Give --data for the constants and for what is scored. That can settle doubts too."]
+            )
+        return
+    rows = [["Parameter", "Prior", "Log constant", "Method"]]
+    for each in result.reading.priors:
+        written = each.prior if len(each.prior) <= _LONGEST_PRIOR else each.prior[: _LONGEST_PRIOR - 3] + "..."
+        error = result.prior.mcse if each.method == "sampling" else 0
+        constant = (
+            "" if each.log_constant is None else with_error(each.log_constant, error) if each.log_constant else "0"
+        )
+        rows.append([", ".join(each.parameters), written, constant, each.method])
+    if len(rows) > 1:
+        yield Section(table=rows)
+    facts = [("Prior", _PRIOR_STATUS[result.prior.status])]
+    if result.prior.corrections:
+        facts.append(("Log constant", with_error(result.prior.log_constant, result.prior.mcse)))
+    facts += [("", f"so is the posterior, {each.diverges}") for each in result.prior.improper if each.diverges]
+    yield Section(facts=facts + ([("Scored", describe_scored(result.observations))] if result.observations else []))
+    if result.reading.notes:
+        yield Section(paragraphs=result.reading.notes)
+
+
+def note_sections(result: Evidence) -> Iterator[Section]:
+    """What a reader of the result should know of the reading."""
+    if result.reading is None or result.prior.status == "as-written":
+        return
+    inferred = [line for line in result.reading.lines if line.rule in _INFERRED]
+    notes = [f"Read as {line.role} ({line.place}), since {line.reason}:\n{line.text}" for line in inferred]
+    if notes or result.reading.notes:
+        yield Section(paragraphs=[*notes, *result.reading.notes])
+
+
+def prior_facts(prior: Prior) -> Iterator[tuple[str, str]]:
+    yield "Prior", _PRIOR_STATUS[prior.status]
+    for improper in prior.improper:
+        yield "", f"{improper.parameter} ({improper.place}): {'flat' if improper.flat else 'improper'}"
+    for part in prior.corrections:
+        constant = with_error(part.log_constant, prior.mcse if part.method == "sampling" else 0)
+        yield "", f"{', '.join(part.parameters) or 'a constant'} ({'; '.join(part.places)}): log constant {constant}"
+
+
+def describe_scored(observations: Observations) -> str:
+    scored, names = observations.scored, ", ".join(observations.names)
+    if scored is None:
+        return names
+    if scored.is_empty:
+        return "nothing"
+    text = (
+        names if scored.is_certain or len(observations.names) == 1 else f"some of {names}"
+    ) or "what the program states"
+    if scored.count is not None:
+        text += f": {scored.count:,.10g} value{'s' * (scored.count != 1)}"
+    if scored.censored:
+        text += f", {scored.censored:,.10g} of them censored"
+    if scored.densities == 0 and scored.censored != scored.count:
+        text += ", discrete"
+    return text + _JACOBIANS.get(scored.jacobian, "")
+
+
+def _as_clause(role: str, reason: str) -> str:
+    return f"it {reason}" if role == "in doubt" else reason
