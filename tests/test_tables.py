@@ -82,6 +82,25 @@ def test_incomplete_pairs_are_dropped_and_counted():
     assert (found.n, found.dropped, found.r) == (15, 3, pytest.approx(R))
 
 
+@pytest.mark.parametrize("header", ["age,casualties\n", ""])
+@pytest.mark.parametrize("row", ["NA,NA", "NA,3", "-,-"])
+def test_an_incomplete_first_row_is_counted(header, row):
+    found = read(saved(header + "\n".join([row, *ROWS])))
+    assert (found.n, found.dropped) == (15, 1)
+
+
+@pytest.mark.parametrize("header", ["x,y\n", "My study\n\nx,y\n", ""])
+@pytest.mark.parametrize("row", ["<0.1,<0.1", "<0.1,3", "<0.1,NA", "> 90,12%", "#REF!,#REF!", "<LOD,?"])
+def test_a_spoilt_first_row_is_not_the_header(header, row):
+    with pytest.raises(InputError, match=rf"column `{'x' if header else 'column 1'}` .* is not a number"):
+        read(saved(header + "\n".join([row, *ROWS])))
+
+
+def test_skipped_titles_are_pointed_out(capfd):
+    assert read(saved("Casualties, by age\n" + CLEAN)).columns == ("age", "casualties")
+    assert "skipped as titles, row 1 ('Casualties, by age')" in capfd.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -96,6 +115,8 @@ def test_incomplete_pairs_are_dropped_and_counted():
         (CLEAN.replace(".", ","), "more values than the header"),
         ("id,x,y\na,1,2\nb,2,1\nc,3,5\nTotal,6,8\n", "'Total', which is not data"),
         ("", "is empty"),
+        ("x,y\nlow,low\n1,2\n3,5\n4,4\n", r"rows 1 \(x, y\) and 2 \(low, low\) of t.csv could each be the header"),
+        ("low,7\n1,2\n3,5\n4,4\n", "either names or data"),
     ],
 )
 def test_a_fault_is_named(content, message):

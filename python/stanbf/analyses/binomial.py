@@ -6,20 +6,26 @@ from typing import Any, Unpack
 import numpy as np
 
 from stanbf.analyses.nested import savage_dickey
-from stanbf.analyses.outcome import Curve, IntervalProbability, Outcome, Summary, checkpoints
+from stanbf.analyses.outcome import Curve, IntervalProbability, Outcome, Summary, checkpoints, describe_column
 from stanbf.analyses.runner import AnalysisOptions, Pair, Plan, require_stan_count, require_stan_mass, run
-from stanbf.analyses.tables.tallies import read_trials
+from stanbf.analyses.tables.labels import listed
+from stanbf.analyses.tables.trials import read_trials
 from stanbf.errors import InputError
 from stanbf.estimators.savage_dickey import Ratio
 from stanbf.exact.binomial import SHAPES, binomial_log_bf10, binomial_posterior, log_beta_mass
 from stanbf.exact.distribution import Distribution
 from stanbf.exact.hypotheses import Alternative, describe_range, ordered, range_of
 from stanbf.marginal.evidence import Evidence
+from stanbf.result import Omitted
 
 
 @dataclass(frozen=True, kw_only=True)
 class Binomial(Outcome):
-    """`posterior_shapes` can be given as the `prior` of the next test."""
+    """`posterior_shapes` can be given as the `prior` of the next test.
+
+    For trials from a table, `success` and `failures` are the values in its `column` that counted as each, and
+    `dropped` counts the rows that had no value.
+    """
 
     successes: int
     trials: int
@@ -27,6 +33,10 @@ class Binomial(Outcome):
     limits: tuple[float, float]
     prior_shapes: tuple[float, float]
     posterior_shapes: tuple[float, float]
+    column: Omitted[str] = None
+    success: Omitted[str] = None
+    failures: tuple[str, ...] = ()
+    dropped: int = 0
 
     @property
     def prior_distribution(self) -> Distribution:
@@ -37,7 +47,10 @@ class Binomial(Outcome):
         return binomial_posterior(self.successes, self.trials, self.p0, *self.prior_shapes, self.limits)
 
     def describe_data(self) -> str:
-        return f"{self.successes:,} successes in {self.trials:,} trials"
+        text = f"{self.successes:,} successes in {self.trials:,} trials"
+        if self.success is not None:
+            text += f", counting {self.success}" + (f" against {listed(self.failures)}" if self.failures else "")
+        return describe_column(text, self.column, self.dropped)
 
     def robustness(self) -> Curve:
         scales = np.geomspace(0.1, 100, 61)
@@ -70,12 +83,22 @@ def binomial(
     Give totals, or `data`: a file or table with one trial in each row of `column`, where `success` is the value
     that counts. `probability` is an interval whose probability is reported before and after the data.
     """
-    plan, observed = Plan.of(options), None
+    plan = Plan.of(options)
+    from_table: dict[str, Any] = {}
     if data is not None and successes is None and trials is None:
-        observed = read_trials(data, column, success, options)
-        successes, trials = int(observed.sum()), len(observed)
+        read = read_trials(data, column, success, options)
+        successes, trials = int(read.outcomes.sum()), len(read.outcomes)
+        from_table = {
+            "observed": read.outcomes,
+            "column": read.column,
+            "success": read.success,
+            "failures": read.failures,
+            "dropped": read.dropped,
+        }
     elif data is not None or successes is None or trials is None:
         raise InputError("give either a file of trials, or both --successes and --trials.")
+    elif column is not None or success is not None:
+        raise InputError("--column and --success are for a file of trials, so they cannot go with totals.")
     if len(prior) != 2:
         raise InputError("--prior needs the two shapes of a beta distribution.")
     a, b = float(prior[0]), float(prior[1])
@@ -104,7 +127,7 @@ def binomial(
         posterior_shapes=(a + k, b + n - k),
         posterior=(Summary.of("p", after, plan.hdi),),
         probability=change,
-        observed=observed,
+        **from_table,
         **run(binomial_pair(k, n, p0, a, b, limits), exact, plan, cross_check),
     )
 

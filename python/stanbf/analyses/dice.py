@@ -9,31 +9,45 @@ from typing import Any, Unpack
 import numpy as np
 from scipy.special import gammaln, log_expit
 
+from stanbf.analyses.categories import ByCategory, categorised
 from stanbf.analyses.nested import shifted
-from stanbf.analyses.outcome import Curve, Outcome, Summary, checkpoints
+from stanbf.analyses.outcome import Curve, Outcome, Summary, checkpoints, describe_column
 from stanbf.analyses.runner import AnalysisOptions, Pair, Plan, require_stan_count, run
-from stanbf.analyses.tables.tallies import read_rolls
+from stanbf.analyses.tables.labels import listed
 from stanbf.arrays import Array
 from stanbf.engine.density import Density
-from stanbf.errors import InputError
 from stanbf.estimators.savage_dickey import Ratio, conditional_ratio, kernel_ratio
 from stanbf.estimators.target import Target
 from stanbf.exact.binomial import MAX_FACES, SHAPES, binomial_posterior, dice_arguments, dice_log_bf10
 from stanbf.marginal.evidence import Evidence
-from stanbf.settings import require_whole
+from stanbf.result import Omitted
+
+_MOST_LISTED = 20
 
 
 @dataclass(frozen=True, kw_only=True)
 class Dice(Outcome):
-    """`posterior_alpha` can be given as the `alpha` of the next test."""
+    """`posterior_alpha` can be given as the `alpha` of the next test.
+
+    `categories` names the faces, in the order of `counts`, unless they are numbered from 1. `dropped` counts the
+    rows of the table's `column` that had no value.
+    """
 
     counts: tuple[int, ...]
     chances: tuple[float, ...]
     alpha: tuple[float, ...]
     posterior_alpha: tuple[float, ...]
+    categories: tuple[str, ...] = ()
+    column: Omitted[str] = None
+    dropped: int = 0
 
     def describe_data(self) -> str:
-        return f"{sum(self.counts):,} rolls with counts {_listed(self.counts, 'd')}"
+        if self.categories:
+            counts = [f"{name} {count}" for name, count in zip(self.categories, self.counts, strict=True)]
+            text = f"{sum(self.counts):,} observations with counts {listed(counts, _MOST_LISTED)}"
+        else:
+            text = f"{sum(self.counts):,} rolls with counts {_listed(self.counts, 'd')}"
+        return describe_column(text, self.column, self.dropped)
 
     def robustness(self) -> Curve:
         scales = np.geomspace(0.1, 100, 61)
@@ -50,47 +64,59 @@ class Dice(Outcome):
 
 
 def dice(
-    counts: Sequence[int] | None = None,
+    counts: ByCategory | None = None,
     *,
     rolls: Any = None,
     column: str | None = None,
     faces: int | None = None,
-    alpha: float | Sequence[float] = 1.0,
-    chances: Sequence[float] | None = None,
+    categories: Sequence[str] | None = None,
+    alpha: float | ByCategory = 1.0,
+    chances: ByCategory | None = None,
     **options: Unpack[AnalysisOptions],
 ) -> Dice:
     """Test Dirichlet(alpha) chances against the given ones, which are equal by default.
 
-    Give one count for each face, or `rolls`: a list, file or table of values from 1 to `faces` (6).
+    Args:
+        counts: One count for each face, as a list or by name.
+        rolls: Instead of `counts`, a list, file or table. It has one face or category in each row, or a column
+            headed `count` and perhaps one headed `expected`.
+        column: The table's column to read.
+        faces: The number of faces. By default, 6 if they are numbered, and as many as occur if they are named.
+        categories: The names of the faces, in the order of the lists given here. One that never came up counts as 0.
+        alpha: The Dirichlet shape under H1, or one for each face, as a list or by name.
+        chances: The chances under H0, or expected counts such as (9, 3, 3, 1), as a list or by name.
+        **options: See `AnalysisOptions`.
+
+    Example:
+        >>> peas = {"round": 5474, "wrinkled": 1850}
+        >>> dice(peas, chances={"round": 3, "wrinkled": 1}, exact_only=True).chances
+        (0.75, 0.25)
     """
-    plan, observed = Plan.of(options), None
-    if (counts is None) == (rolls is None):
-        raise InputError("give either a file of rolls or --counts.")
-    if counts is None:
-        implied = len(chances) if chances is not None else np.size(alpha) if np.size(alpha) > 1 else 6
-        size = require_whole("--faces", implied if faces is None else faces, 2, MAX_FACES)
-        tallied, observed = read_rolls(rolls, column, size, options)
-        counts = tallied.tolist()
-    elif faces not in (None, len(counts)):
-        raise InputError(f"--counts needs one count for each of the {faces} faces, not {len(counts)}.")
-    tallies, shapes, null = dice_arguments(counts, alpha, chances)
+    plan = Plan.of(options)
+    die = categorised(counts, rolls, column, faces, categories, alpha, chances, options)
+    tally = die.tally
+    tallies, shapes, null = dice_arguments(tally.counts.tolist(), die.alpha, die.chances)
+    names = tally.names or range(1, len(tallies) + 1)
     rolled, weight = int(tallies.sum()), float(shapes.sum())
     require_stan_count(rolled, plan)
     marginals = (binomial_posterior(k, rolled, 0.5, a, weight - a) for k, a in zip(tallies, shapes, strict=True))
     return Dice(
         test="dice",
         h1="the chances are unknown",
-        h0="the chances are equal" if chances is None else f"the chances are {_listed(null, '.4g')}",
+        h0="the chances are equal" if die.chances is None else f"the chances are {_listed(null, '.4g')}",
         prior=f"p ~ Dirichlet({_listed(shapes, 'g')})",
         counts=tuple(tallies.tolist()),
         chances=tuple(null.tolist()),
         alpha=tuple(shapes.tolist()),
         posterior_alpha=tuple((shapes + tallies).tolist()),
-        posterior=tuple(Summary.of(f"p[{face}]", each, plan.hdi) for face, each in enumerate(marginals, 1)),
-        observed=observed,
+        categories=tally.names,
+        column=tally.column,
+        dropped=tally.dropped,
+        posterior=tuple(Summary.of(f"p[{name}]", each, plan.hdi) for name, each in zip(names, marginals, strict=True)),
+        observed=tally.rolls,
         **run(
             dice_pair(tallies, shapes, null),
-            dice_log_bf10(counts, alpha, chances),
+            dice_log_bf10(tallies.tolist(), die.alpha, die.chances),
             plan,
             partial(_cross_check, shapes, null),
         ),
@@ -137,4 +163,4 @@ def _along(density: Density, odds: Array, face: int, values: Array) -> Array:
 
 
 def _listed(values: Any, style: str) -> str:
-    return ", ".join(f"{value:{style}}" for value in values[:20]) + (", ..." if len(values) > 20 else "")
+    return listed([f"{value:{style}}" for value in values], _MOST_LISTED)

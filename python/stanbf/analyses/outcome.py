@@ -142,6 +142,11 @@ def evidence_label(log_bf10: float, h1: str = "H1", h0: str = "H0") -> str:
     return f"{_LABELS[bisect(_THRESHOLDS, abs(log_bf10))]} evidence for {h1 if log_bf10 > 0 else h0}"
 
 
+def describe_column(summary: str, column: str | None, dropped: int) -> str:
+    """A summary of the data, with the column that they came from and the rows that were left out."""
+    return (f"{column}: " if column else "") + summary + (f" ({dropped:,} missing dropped)" if dropped else "")
+
+
 def checkpoints(first: int, last: int) -> list[int]:
     """Up to 150 sample sizes at which to follow the evidence."""
     return sorted({first + round(step * (last - first) / 149) for step in range(150)})

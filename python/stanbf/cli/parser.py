@@ -122,18 +122,19 @@ def _binomial(add: Add) -> None:
     add("--successes", type=int, metavar="K")
     add("--trials", type=int, metavar="N")
     add("--column", metavar="NAME", help="the file's column of outcomes")
-    add("--success", metavar="VALUE", help="the outcome that counts (default 1, true or yes)")
+    add("--success", metavar="VALUE", help="the outcome that counts (default 1, +, true or yes)")
     _binomial_prior(add)
     _direction(add)
 
 
 def _dice(add: Add) -> None:
-    add("rolls", nargs="?", default=None, metavar="FILE", help="one roll in each row, or columns face and count")
+    add("rolls", nargs="?", default=None, metavar="FILE", help="one roll or category in each row, or a table of counts")
     add("--counts", nargs="+", type=int, metavar="C", help="one count for each face, instead of a file")
     add("--column", metavar="NAME", help="the file's column of rolls")
-    add("--faces", type=int, help="of the die in the file (default 6)")
+    add("--faces", type=int, help="of the die in the file (default 6, or as many as are named)")
+    add("--categories", nargs="+", metavar="NAME", help="the names of the faces, in the order of --chances")
     add("--alpha", nargs="+", type=number, metavar="A", help="Dirichlet shape under H1, or one each (default 1)")
-    add("--chances", nargs="+", type=number, metavar="P", help="under H0 (default: equal)")
+    add("--chances", nargs="+", type=number, metavar="P", help="under H0, or expected counts (default: equal)")
 
 
 def _priors(add: Add) -> None:

@@ -1,6 +1,7 @@
 """Single plots, each drawn on the axes that it is given."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -22,6 +23,7 @@ from stanbf.workflow.calibrate import Calibration
 # Okabe and Ito's colours, which stay distinct under colour blindness.
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#666666"
 _MOST_POINTS = 5000
+_MOST_NAMES = 30
 
 
 def prior_and_posterior(result: Correlation | Binomial, axes: Axes) -> None:
@@ -68,6 +70,11 @@ def faces(result: Dice, axes: Axes) -> None:
     axes.hlines(result.chances, numbers - 0.5, numbers + 0.5, color="black", linewidth=1, linestyle=":", label="Null")
     axes.set(xlabel="Face", ylabel="Chance", ylim=(0, 1.35 * axes.get_ylim()[1]), title="Prior and posterior")
     axes.xaxis.set_major_locator(MaxNLocator(12, integer=True))
+    if 0 < len(result.categories) <= _MOST_NAMES:
+        names = "".join(result.categories)
+        slant: dict[str, Any] = {"rotation": 45, "ha": "right"} if len(names) > 40 else {}
+        axes.set_xticks(numbers, result.categories, **slant, **literally(names))
+        axes.set(xlabel="Category")
     axes.legend(frameon=False, loc="upper center", ncols=2)
 
 

@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-MISSING = frozenset(["", "na", "n/a", "nan", "null", "#n/a", "<na>", ".", "-", "\u2013", "\u2014"])
+DASHES = frozenset(["-", "\u2013", "\u2014"])
+MISSING = frozenset(["", "na", "n/a", "nan", "null", "#n/a", "<na>", ".", *DASHES])
 _SIGN, _EXPONENT = r"[+-]?", r"(e[+-]?\d+)?"
 _FORMS = {
     mark: re.compile(rf"{_SIGN}((\d+|[1-9]\d{{0,2}}([{other} ']\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+){_EXPONENT}")

@@ -5,15 +5,16 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypedDict
 
 import pandas as pd
 
+from stanbf import progress
 from stanbf.analyses.tables.layout import Layout, find_layout
-from stanbf.analyses.tables.numbers import MISSING, marks_shown, tidy
+from stanbf.analyses.tables.numbers import DASHES, MISSING, marks_shown, tidy
 from stanbf.analyses.tables.table import Table
 from stanbf.errors import InputError
 from stanbf.files import PathLike, read_bytes
@@ -31,8 +32,11 @@ class FileOptions(TypedDict, total=False):
     decimal: str | None
 
 
-def read_table(source: Any, wanted: Sequence[str], options: FileOptions) -> Table:
-    """`source` is a path, "-" for standard input, or anything that makes a DataFrame."""
+def read_table(source: Any, wanted: Sequence[str], options: FileOptions, values: Collection[str] = ()) -> Table:
+    """`source` is a path, "-" for standard input, or anything that makes a DataFrame.
+
+    `wanted` are the columns and `values` the outcomes that the user has named. They help to find the header.
+    """
     if decimal := options.get("decimal"):
         require_choice("--decimal", decimal, ".", ",")
     if not isinstance(source, str | os.PathLike):
@@ -43,7 +47,7 @@ def read_table(source: Any, wanted: Sequence[str], options: FileOptions) -> Tabl
     if Path(source).suffix.lower() in (".xls", ".ods", ".numbers"):
         raise InputError(f"{label} is in a format that cannot be read. Save it as .xlsx or CSV.")
     if Path(source).suffix.lower() in (".xlsx", ".xlsm"):
-        return _from_text(_sheet_as_text(source, options.get("sheet")), label, wanted, decimal)
+        return _from_text(_sheet_as_text(source, options.get("sheet")), label, wanted, values, decimal)
     content = sys.stdin.buffer.read(MAX_BYTES + 1) if source == "-" else read_bytes(source)
     if len(content) > MAX_BYTES:
         raise InputError(f"{label} is larger than the limit of {MAX_BYTES // 10**6} MB. Give a summary instead.")
@@ -57,7 +61,7 @@ def read_table(source: Any, wanted: Sequence[str], options: FileOptions) -> Tabl
             f"{label} is not {encoding} text. Name its encoding with --encoding, such as cp932 (Shift-JIS), "
             "cp1252 or utf-16."
         ) from None
-    return _from_text(text, label, wanted, decimal)
+    return _from_text(text, label, wanted, values, decimal)
 
 
 def _from_memory(source: Any, decimal: str | None) -> Table:
@@ -72,41 +76,50 @@ def _sheet_as_text(path: PathLike, sheet: str | None) -> str:
     content = io.BytesIO(read_bytes(path))
     try:
         with warnings.catch_warnings(action="ignore"):
-            sheets = pd.read_excel(content, sheet_name=None, header=None, dtype=object, engine="openpyxl")
+            sheets = pd.read_excel(
+                content, sheet_name=None, header=None, dtype=object, engine="openpyxl", keep_default_na=False
+            )
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
         raise InputError(f"{path} is not a readable workbook: {error}.") from None
     numeric = [
         name for name, cells in sheets.items() if any(isinstance(c, int | float) for c in cells.stack().dropna())
     ]
-    choices = [name for name in sheets if tidy(name) == tidy(sheet)] if sheet else numeric or list(sheets)[:1]
+    filled = [name for name, cells in sheets.items() if not cells.empty] or list(sheets)[:1]
+    choices = [name for name in sheets if tidy(name) == tidy(sheet)] if sheet else numeric or filled
     if len(choices) != 1:
         raise InputError(f"{path} has the sheets {', '.join(map(repr, sheets))}. Choose one with --sheet.")
+    if len(filled) > 1 and not sheet:
+        progress.say(f"{path}: reading {choices[0]!r}, the only sheet with numbers. --sheet chooses another.")
     # An exponent keeps a stored number from looking like thousands.
     cells = sheets[choices[0]].map(lambda c: f"{c:.16e}" if isinstance(c, float) and c % 1 else c, na_action="ignore")
     return cells.to_csv(sep="\t", header=False, index=False)
 
 
-def _from_text(text: str, label: str, wanted: Sequence[str], decimal: str | None) -> Table:
+def _from_text(text: str, label: str, wanted: Sequence[str], values: Collection[str], decimal: str | None) -> Table:
     if "\0" in text:
         raise InputError(f"{label} is not a table of text. If it is UTF-16, pass --encoding utf-16.")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     head = [line[0] for line in islice(re.finditer(r".*\n|.+", text), 2000)]
-    layout = find_layout(head, label, wanted)
+    layout = find_layout(head, label, wanted, values)
     if layout.width > MAX_COLUMNS:
         raise InputError(f"{label} has {layout.width:,} columns, above the limit of {MAX_COLUMNS:,}.")
     cells = [tidy(cell) for row in layout.sample for cell in row]
     mark = decimal or _usual_mark(layout, marks_shown(cells))
-    frame = _parse(text[sum(map(len, head[: layout.start])) :], layout, label, mark)
-    frame.index += layout.start + 1
-    frame = frame.dropna(how="all")
-    table = Table(label, [*layout.names, *[""] * (layout.width + 1 - len(layout.names))], frame, mark)
+    frame = _rows(text[sum(map(len, head[: layout.start])) :], layout, label, mark, values)
     for place in range(len(layout.names), layout.width + 1):
-        if (beyond := table.labels(place) != "").any():
+        if beyond := [row for row, cell in frame[place].dropna().items() if tidy(str(cell)) not in MISSING]:
             raise InputError(
-                f"{label}, row {frame.index[beyond.argmax()]}, has more values than the header has names. "
+                f"{label}, row {beyond[0]}, has more values than the header has names. "
                 "With decimal commas, separate the columns by semicolons."
             )
-    kept = [place for place, name in enumerate(layout.names) if not _is_row_name(name, place)]
+    kept = [
+        place
+        for place, name in enumerate(layout.names)
+        # A separator at the end of each line leaves a column with neither name nor values.
+        if not _is_row_name(name, place) and (name not in ("", f"column {place + 1}") or frame[place].notna().any())
+    ]
+    if not kept:
+        raise InputError(f"{label} holds no values.")
     return Table(label, [layout.names[place] or f"column {place + 1}" for place in kept], frame.iloc[:, kept], mark)
 
 
@@ -119,26 +132,41 @@ def _usual_mark(layout: Layout, shown: set[str]) -> str | None:
     return conventional if not shown and marked <= {conventional} else None
 
 
-def _parse(body: str, layout: Layout, label: str, mark: str | None) -> pd.DataFrame:
+def _rows(body: str, layout: Layout, label: str, mark: str | None, values: Collection[str]) -> pd.DataFrame:
+    """The rows below the header, by their numbers in the file. Empty ones are left out, and a row of NA is kept."""
+    # Whether a dash is a missing value or a minus sign depends on the rest of its column.
+    missing = MISSING - DASHES - {tidy(value) for value in values}
+    frame = _parse(
+        body.rstrip(f"\n {layout.separator}"),
+        layout,
+        label,
+        na_values=[*missing, *(token.upper() for token in missing), "NaN"],
+        # Where the mark is unknown, no character is one, and every fraction stays text.
+        decimal=mark or "\x1e",
+    )
+    without_values = frame.index[frame.isna().all(axis=1)]
+    # In a lone column, an empty row is an empty cell, and so a missing value.
+    if len(without_values) and layout.width > 1:
+        spelt = _parse(body, layout, label, dtype=str, na_values=[""], nrows=without_values[-1] + 1)
+        frame = frame.drop(without_values[spelt.loc[without_values].isna().all(axis=1)])
+    frame.index += layout.start
+    return frame
+
+
+def _parse(body: str, layout: Layout, label: str, **options: Any) -> pd.DataFrame:
     """Pandas reads plain numbers quickly. A column with anything else in it is left as text."""
     try:
-        return (
-            pd.read_csv(
-                # After an empty first row, pandas never takes the start of a long row for an index.
-                io.BytesIO(f"\n{body}".encode()),
-                sep=layout.separator,
-                header=None,
-                names=range(layout.width + 1),
-                skipinitialspace=True,
-                skip_blank_lines=False,
-                keep_default_na=False,
-                na_values=[*MISSING, *(token.upper() for token in MISSING), "NaN"],
-                # Where the mark is unknown, no character is one, and every fraction stays text.
-                decimal=mark or "\x1e",
-                low_memory=False,
-            )
-            .iloc[1:]
-            .reset_index(drop=True)
+        frame: pd.DataFrame = pd.read_csv(
+            # After an empty first row, pandas never takes the start of a long row for an index.
+            io.BytesIO(f"\n{body}".encode()),
+            sep=layout.separator,
+            header=None,
+            names=range(layout.width + 1),
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            keep_default_na=False,
+            low_memory=False,
+            **options,
         )
     except pd.errors.ParserError as error:
         found = re.search(r"in line (\d+), saw", str(error))
@@ -148,6 +176,7 @@ def _parse(body: str, layout: Layout, label: str, mark: str | None) -> pd.DataFr
             else "a quotation mark is never closed"
         )
         raise InputError(f"{label} cannot be read: {cause}.") from None
+    return frame.iloc[1:]
 
 
 def _is_row_name(name: str, place: int) -> bool:

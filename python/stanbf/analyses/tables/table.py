@@ -1,5 +1,6 @@
 """A table's columns, as numbers or as labels, with errors that name the column and the row."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,8 @@ from stanbf.analyses.tables.numbers import MISSING, marks_of, marks_shown, tidy,
 from stanbf.arrays import Array
 from stanbf.errors import InputError
 
-_TOTALS = ("total", "totals", "sum", "mean", "average", "\u5408\u8a08", "\u5e73\u5747")
+_TOTALS = ("total", "totals", "grand total", "sum", "\u5408\u8a08")
+_AVERAGES = ("mean", "average", "\u5e73\u5747")
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,22 @@ class Table:
             raise InputError(f"{self.label} has no column `{name}`. Its columns are {self.listing()}.")
         return found[0]
 
+    def only(self, candidates: Sequence[int]) -> int:
+        """The one candidate. Among several, the user has to choose."""
+        if len(candidates) != 1:
+            raise InputError(f"choose one of the columns of {self.label} with --column: {self.listing()}.")
+        return candidates[0]
+
+    def headed(self, pattern: re.Pattern[str]) -> list[int]:
+        return [place for place, name in enumerate(self.names) if pattern.fullmatch(tidy(name))]
+
+    def heading(self, place: int) -> str | None:
+        """None for a column that came without a name."""
+        return None if self.names[place] in (str(place), f"column {place + 1}") else self.names[place]
+
+    def is_empty(self, place: int) -> bool:
+        return all(tidy(cell) in MISSING for cell in self.distinct(place)[1])
+
     def listing(self, places: Sequence[int] | None = None) -> str:
         names = [f"`{self.names[place]}`" for place in places or range(len(self.names))]
         return ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
@@ -43,15 +61,11 @@ class Table:
         """The columns that are meant to be numbers: at least half of what they hold is."""
         found = []
         for place in range(len(self.names)):
-            cells = [cell for cell in map(_text, self.frame.iloc[:, place].dropna().iloc[:1000]) if cell not in MISSING]
+            texts = (tidy(_text(cell)) for cell in self.frame.iloc[:, place].dropna().iloc[:1000])
+            cells = [cell for cell in texts if cell not in MISSING]
             if cells and 2 * sum(bool(marks_of(cell)) for cell in cells) >= len(cells):
                 found.append(place)
         return found
-
-    def labels(self, place: int) -> Array:
-        """Tidied text, with "" where a value is missing."""
-        codes, cells = self._distinct(place)
-        return np.asarray(np.array([*("" if cell in MISSING else cell for cell in cells), ""], dtype=object)[codes])
 
     def numbers(self, place: int) -> Array:
         """NaN where a value is missing."""
@@ -64,25 +78,29 @@ class Table:
             raise self.cell_error(place, int(np.argmax(np.isinf(values))), "is not a finite number")
         return values
 
-    def require_no_totals(self) -> None:
+    def require_no_totals(self, *, averages: bool = True) -> None:
+        """Without `averages`, a word such as "average" is an outcome like any other."""
+        words = (*_TOTALS, *_AVERAGES) if averages else _TOTALS
         for cell in self.frame.iloc[-3:].to_numpy().ravel():
-            if isinstance(cell, str) and tidy(cell).rstrip(":") in _TOTALS:
+            if isinstance(cell, str) and tidy(cell).rstrip(":") in words:
                 raise InputError(f"{self.label} ends with a row labelled {cell!r}, which is not data. Remove it.")
 
     def cell_error(self, place: int, row: int, complaint: str) -> InputError:
         value = self.frame.iat[row, place]
         shown = f"{value:g}" if isinstance(value, float) else repr(str(value)[:40])
+        shown = "a missing value" if pd.isna(value) else shown
         return InputError(
             f"column `{self.names[place]}` of {self.label}, row {self.frame.index[row]}: {shown} {complaint}."
         )
 
-    def _distinct(self, place: int) -> tuple[Array, list[str]]:
-        """Each distinct cell once, and each row's place among them (-1 for none)."""
+    def distinct(self, place: int) -> tuple[Array, list[str]]:
+        """Each row's place among the distinct cells (-1 for none), and those cells as they are spelt."""
         codes, cells = pd.factorize(self.frame.iloc[:, place])
         return codes, [_text(cell) for cell in cells.tolist()]
 
     def _parse(self, place: int) -> Array:
-        codes, cells = self._distinct(place)
+        codes, spelt = self.distinct(place)
+        cells = [tidy(cell) for cell in spelt]
         present = [cell for cell in cells if cell not in MISSING]
         shown = marks_shown(present[:1000])
         mark = min(shown, key=lambda m: m != self.decimal, default=self.decimal)
@@ -102,4 +120,4 @@ class Table:
 
 
 def _text(cell: Any) -> str:
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else tidy(str(cell))
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell).strip()
