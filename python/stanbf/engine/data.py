@@ -1,18 +1,31 @@
 """Stan data: reading it, and saying what is wrong with it."""
 
 import json
+import math
+import os
 import re
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from stanio import dump_stan_json
 
 from stanbf.errors import InputError
 from stanbf.files import PathLike, digest, read_text
 
-DataLike: TypeAlias = PathLike | Mapping[str, Any] | None
+
+class DataFrame(Protocol):
+    """A table from pandas or Polars."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+#: A Stan JSON file, values by name, or a data frame whose columns are the variables.
+DataLike: TypeAlias = PathLike | Mapping[str, Any] | DataFrame | None
+_FRAME = "the data frame"
 
 
 @dataclass(frozen=True)
@@ -35,20 +48,63 @@ class Data:
     def hash(self) -> str:
         return digest(self.json)
 
+    def first_places(self, is_odd: Callable[[float], bool]) -> list[str]:
+        """For each variable that has one, the first NaN or infinity that `is_odd`, such as "`y[3]`"."""
+        places = []
+        for name, value in self.values.items():
+            index = next((index for index, number in _non_finite(value) if is_odd(number)), None)
+            if index is not None:
+                places.append(f"`{name}{list(index) if index else ''}`")
+        return places
+
 
 def read_data(data: DataLike, wanted: Iterable[str] | None = None) -> Data:
     """Keep only the `wanted` variables, so that one file can serve several programs and hold notes."""
-    label = "the data" if data is None or isinstance(data, Mapping) else str(data)
-    values = data if isinstance(data, Mapping) else {} if data is None else read_json(data)
-    kept = {name: values[name] for name in (values if wanted is None else wanted) if name in values}
-    try:
-        plain = json.loads(dump_stan_json(kept))
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{label} cannot be given to Stan: {error}.") from None
+    values, label = _variables(data)
+    plain: dict[str, Any] = {}
+    for name in values if wanted is None else (name for name in wanted if name in values):
+        try:
+            plain |= json.loads(dump_stan_json({name: values[name]}))
+        except RecursionError:  # how stanio meets pandas' NA and NaT
+            raise InputError(
+                f"`{name}` in {label} holds a missing value or a date, but Stan takes only numbers."
+            ) from None
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"`{name}` in {label} cannot be given to Stan, which takes only numbers: {error}."
+            ) from None
     for name, value in plain.items():
         if odd := _first_non_number(value):
             raise InputError(f"`{name}` in {label} holds {odd}, but Stan takes only numbers.")
     return Data(plain, label)
+
+
+def _variables(data: Any) -> tuple[Mapping[str, Any], str]:
+    """Values by name, and what to call their origin."""
+    if data is None or isinstance(data, Mapping):
+        return {} if data is None else data, "the data"
+    if isinstance(data, str | os.PathLike):
+        return read_json(data), os.fspath(data)
+    if not hasattr(data, "columns"):
+        raise InputError(
+            f"data must be a JSON file, a dict of Stan's variables or a data frame, not a {type(data).__name__}."
+        )
+    _require_distinct(data.columns, _FRAME)
+    return {name: data[name].to_numpy() for name in data.columns}, _FRAME
+
+
+def _require_distinct(names: Iterable[str], label: str) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"{label} has `{repeated[0]}` more than once. Keep one.")
+
+
+def _non_finite(value: Any, index: tuple[int, ...] = ()) -> Iterator[tuple[tuple[int, ...], float]]:
+    """Each NaN or infinity, with its place counted from 1."""
+    if isinstance(value, list | dict):
+        for place, item in enumerate(value.values() if isinstance(value, dict) else value, 1):
+            yield from _non_finite(item, (*index, place))
+    elif not isinstance(value, int) and not math.isfinite(float(value)):
+        yield index, float(value)
 
 
 def _first_non_number(value: Any) -> str:
@@ -61,8 +117,12 @@ def _first_non_number(value: Any) -> str:
 
 
 def read_json(path: PathLike) -> dict[str, Any]:
+    def as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        _require_distinct((name for name, _ in pairs), str(path))
+        return dict(pairs)
+
     try:
-        values = json.loads(read_text(path))
+        values = json.loads(read_text(path), object_pairs_hook=as_object)
     except json.JSONDecodeError as error:
         raise InputError(
             f"{path} is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}. "
@@ -80,6 +140,8 @@ def explain_data_error(message: str, data: Data) -> str:
     variable = f"`{name[1]}` {place[0]}" if name and place else ""
     if variable and "does not exist" in message:
         hint = "" if data.values else " Give the data with --data."
+        if data.label == _FRAME:
+            hint = ' Its columns are the variables. To add a size, pass a dict such as {"N": len(frame), **frame}.'
         return f"{variable} is missing from {data.label}.{hint}"
     if variable and (sizes := re.search(r"dims declared=\((.*?)\); dims found=\((.*?)\)", message)):
         declared, found = (f"size {size.replace(',', ' x ')}" if size else "one number" for size in sizes.groups())

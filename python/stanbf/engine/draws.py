@@ -73,6 +73,8 @@ def from_datatree(tree: Any) -> Draws:
         raise InputError("the DataTree has no posterior group.")
     columns: dict[str, Array] = {}
     for name, variable in tree["posterior"].data_vars.items():
+        if not {"chain", "draw"} <= set(variable.dims):
+            raise InputError(f"`{name}` in the DataTree's posterior group lacks the dimensions `chain` and `draw`.")
         array = variable.transpose("chain", "draw", ...).to_numpy()
         for index in np.ndindex(array.shape[2:]):
             label = ".".join([str(name), *(str(i + 1) for i in index)])
@@ -86,8 +88,23 @@ def from_datatree(tree: Any) -> Draws:
     statistics = tree["sample_stats"].data_vars if "sample_stats" in tree else {}
     for old, new in _STATISTICS.items():
         if new in statistics:
-            columns[old] = statistics[new].transpose("chain", "draw").to_numpy()
+            columns[old] = _for_the_kept_draws(statistics[new], tree["posterior"])
     return Draws(tuple(columns), np.stack(list(columns.values()), axis=-1).astype(float))
+
+
+def _for_the_kept_draws(statistic: Any, posterior: Any) -> Array:
+    """A sampler statistic may cover more than the posterior does: warm-up, or draws that were selected away."""
+    try:
+        statistic = statistic.transpose("chain", "draw").sel(chain=posterior["chain"])
+        kept = posterior.sizes["draw"]
+        if statistic.sizes["draw"] >= kept and np.array_equal(posterior["draw"], np.arange(kept)):
+            # ArviZ numbers each group's draws from 0, even where it has left the warm-up in front of them.
+            return np.asarray(statistic[:, statistic.sizes["draw"] - kept :])
+        return np.asarray(statistic.sel(draw=posterior["draw"]))
+    except (KeyError, ValueError):
+        raise InputError(
+            f"`{statistic.name}` in the DataTree's sample_stats does not cover the chains and draws of its posterior."
+        ) from None
 
 
 def variable_of(column: str) -> str:

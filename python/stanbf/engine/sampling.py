@@ -2,6 +2,7 @@
 
 import io
 import logging
+import math
 import os
 import re
 import tempfile
@@ -17,8 +18,11 @@ from stanbf.engine.data import Data, read_data
 from stanbf.engine.draws import Draws
 from stanbf.engine.stan_csv import read_stan_csv
 from stanbf.engine.workers import borrowed, cores
-from stanbf.errors import ModelError
+from stanbf.errors import InputError, ModelError, ToolchainError
 from stanbf.settings import Settings
+
+_NO_START = "no starting point was found."
+_PROBE_BYTES = 2**20
 
 
 def sample(built: Build, data: Data, settings: Settings, *, dense: bool = False) -> Draws:
@@ -42,10 +46,47 @@ def sample(built: Build, data: Data, settings: Settings, *, dense: bool = False)
     ):
         worker.send(_run_chains, built.sampler, data.json, Path(folder), options, reports=True)
         try:
-            files = worker.receive(report)
-        except RuntimeError as error:
-            raise ModelError(f"sampling {built.source.name} failed: {built.source.locate(str(error))}") from None
-        return read_stan_csv(files)
+            return read_stan_csv(worker.receive(report))
+        except (RuntimeError, InputError, OSError) as error:
+            # CmdStan does not notice a full disk. It leaves files that are cut short.
+            _require_room(Path(folder))
+            if not isinstance(error, RuntimeError):
+                raise
+            cause = _with_remedy(built.source.locate(str(error)), data)
+            raise ModelError(f"sampling {built.source.name} failed: {cause}") from None
+
+
+def _require_room(folder: Path) -> None:
+    """Try to write more than any chain did, which meets a full disk, a quota or a limit on file size."""
+    try:
+        largest = max((path.stat().st_size for path in folder.iterdir()), default=0)
+        with tempfile.TemporaryFile(dir=folder) as probe:
+            probe.seek(largest)
+            probe.write(os.urandom(_PROBE_BYTES))
+    except OSError as error:
+        raise ToolchainError(
+            f"the draws could not be written to {folder.parents[1]}: {error.strerror}. "
+            "Free some space, or set TMPDIR to a folder that has more."
+        ) from None
+
+
+def _with_remedy(cause: str, data: Data) -> str:
+    """No starting point helps if the density is NaN because of the data. NaN that is never used does no harm."""
+    if not cause.startswith(_NO_START):
+        return cause
+    reason = cause.removeprefix(_NO_START)
+    remedy = "Give one with --inits."
+    if (places := data.first_places(math.isnan)) and re.search(r"\bnan\b", reason, re.IGNORECASE):
+        remedy = (
+            f"There is NaN in {data.label}, at {', '.join(places)}. "
+            "Stan has no missing values: leave them out, or make them parameters."
+        )
+    elif places := places or data.first_places(math.isinf):
+        remedy = (
+            f"There is a value that is not finite in {data.label}, at {', '.join(places)}. "
+            "If the program is meant to allow that, give a starting point with --inits."
+        )
+    return f"{_NO_START} {remedy}{reason}"
 
 
 def _run_chains(
@@ -83,7 +124,7 @@ def _cause(error: str, folder: Path) -> str:
         return error
     if "Initialization" in failed and "Iteration:" not in failed:
         reasons = re.findall(r"Exception: .*|Log probability evaluates.*|Gradient evaluated.*", failed)
-        return f"no starting point was found. Give one with --inits.\n{reasons[-1] if reasons else ''}"
+        return f"{_NO_START}\n{reasons[-1] if reasons else ''}"
     return failed.splitlines()[-1]
 
 
