@@ -42,6 +42,7 @@ def _run(arguments: dict[str, Any], words: list[str]) -> int:
         if "alternative" in arguments:
             raise InputError("give either --alternative or --interval.")
         arguments["alternative"] = tuple(arguments.pop("interval"))
+    outputs.check(command, arguments)
     # Whatever a user's simulator prints must not reach the JSON.
     with redirect_stdout(sys.stderr):
         result = getattr(stanbf, command)(*arguments.pop("models", ()), **arguments)

@@ -1,12 +1,15 @@
 """The files that a command was asked to write. They are checked before the work, and written after it."""
 
 from dataclasses import dataclass, fields
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import stanbf
+from stanbf.cli import forecast
+from stanbf.cli.inputs import input_files
 from stanbf.errors import InputError
-from stanbf.files import require_writable, write_file
+from stanbf.files import is_same_file, require_new_files, require_writable, write_file
 
 
 @dataclass(frozen=True)
@@ -21,20 +24,46 @@ class Outputs:
 
     @classmethod
     def taken_from(cls, arguments: dict[str, Any]) -> "Outputs":
-        outputs = cls(**{part.name: arguments.pop(part.name) for part in fields(cls) if part.name in arguments})
-        paths = [path for path in (outputs.save, outputs.junit, outputs.plot, outputs.report) if path]
-        if len({Path(path).resolve() for path in paths}) < len(paths):
-            raise InputError("two outputs have the same file name.")
-        for path in paths:
+        return cls(**{part.name: arguments.pop(part.name) for part in fields(cls) if part.name in arguments})
+
+    def check(self, command: str, arguments: dict[str, Any]) -> None:
+        """Refuse whatever could not be written once the command has run with these arguments."""
+        named = {"--save": self.save, "--junit": self.junit, "--plot": self.plot, "--report": self.report}
+        files = [(option, path) for option, path in named.items() if path is not None]
+        if existing := [(option, path) for option, path in files if Path(path).is_file()]:
+            for source in input_files(command, arguments):
+                for option, path in existing:
+                    if is_same_file(path, source):
+                        raise InputError(
+                            f"{option} {path} would replace a file that this command reads. Choose another name."
+                        )
+        for option, path in files:
             # A JUnit report from an earlier check is there to be replaced, as every test runner does.
-            require_writable(path, overwrite=outputs.overwrite or (path == outputs.junit and _is_our_junit(path)))
-        if outputs.plot and Path(outputs.plot).suffix.lower() not in (".png", ".pdf", ".svg"):
-            raise InputError(f"--plot {outputs.plot}: the name must end in .png, .pdf or .svg.")
-        if outputs.figure and not outputs.plot:
+            require_writable(path, overwrite=self.overwrite or (option == "--junit" and _is_our_junit(path)))
+        exported = [("--export", path) for path in self._exported_paths(command, arguments)]
+        for (first, path), (second, other) in combinations([*files, *exported], 2):
+            if first != second and is_same_file(path, other):
+                raise InputError(f"{first} and {second} would both write {path}. Give each a name of its own.")
+        self._check_figure(command, arguments)
+
+    def _exported_paths(self, command: str, arguments: dict[str, Any]) -> list[str]:
+        if self.export is None:
+            return []
+        if not (names := forecast.exported_files(command, arguments)):
+            raise InputError("--export would have nothing to write, since no Stan program is to be run.")
+        require_new_files(self.export, names)
+        folder = Path(self.export)
+        return [str(path) for path in (folder, *folder.parents, *(folder / name for name in names))]
+
+    def _check_figure(self, command: str, arguments: dict[str, Any]) -> None:
+        if self.plot and Path(self.plot).suffix.lower() not in (".png", ".pdf", ".svg"):
+            raise InputError(f"--plot {self.plot}: the name must end in .png, .pdf or .svg.")
+        if self.figure and not self.plot:
             raise InputError("--figure chooses what --plot FILE draws, so give that too.")
-        if outputs.export and Path(outputs.export).is_file():
-            raise InputError(f"--export needs a folder, and {outputs.export} is a file.")
-        return outputs
+        if self.figure and self.figure not in (possible := forecast.figures(command, arguments)):
+            raise InputError(
+                f"this result will have no `{self.figure}` figure. It can have {', '.join(possible) or 'none'}."
+            )
 
     def write(self, result: Any, command: str) -> None:
         if self.save:
@@ -45,7 +74,7 @@ class Outputs:
             write_file(self.junit, as_junit(result), overwrite=self.overwrite or _is_our_junit(self.junit))
         if self.report:
             stanbf.write_report(result, self.report, command=command, overwrite=self.overwrite)
-        if self.export:
+        if self.export is not None:
             stanbf.export(result, self.export)
         if self.plot:
             from stanbf.report.figures import save_figure

@@ -1,0 +1,46 @@
+"""What a command's result will have to draw and to export, as far as that can be told before it samples."""
+
+import io
+from contextlib import redirect_stderr
+from pathlib import Path
+from typing import Any
+
+import stanbf
+from stanbf.files import shipped
+
+
+def figures(command: str, arguments: dict[str, Any]) -> list[str]:
+    """The figures that the result can have."""
+    traces = ["traces"] if _programs(command, arguments) else []
+    if command in ("evidence", "compare"):
+        return ["posterior", *traces] if command == "compare" else traces
+    table = arguments.get("data", arguments.get("rolls"))
+    if table is not None and not Path(table).is_file():
+        # A pipe can be read only once.
+        return ["posterior", *(["data"] if command == "correlation" else []), "robustness", "sequential", *traces]
+    from stanbf.report.figures import kinds_of
+
+    # The exact answer has every figure but the traces. Its notes on the file are left to the real run.
+    with redirect_stderr(io.StringIO()):
+        exact = getattr(stanbf, command)(**arguments | {"exact_only": True, "method": "bridge"})
+    return [kind for kind in kinds_of(exact) if kind != "overview"] + traces
+
+
+def exported_files(command: str, arguments: dict[str, Any]) -> list[str]:
+    """The names that `export` may write. A program turns out to need no CSV files if it has no parameters."""
+    from stanbf.marginal.export import export_names
+    from stanbf.settings import MAX_CHAINS, Settings
+
+    chains = len(arguments.get("draws", ())) or min(arguments.get("chains", Settings.chains), MAX_CHAINS)
+    endings = [".stan", ".json", *(f"-{chain + 1}.csv" for chain in range(chains))]
+    return [name + ending for name in export_names(_programs(command, arguments)) for ending in endings]
+
+
+def _programs(command: str, arguments: dict[str, Any]) -> list[str]:
+    """The Stan programs that may be run."""
+    if "model" in arguments or "models" in arguments:
+        models = arguments.get("models") or [arguments["model"]]
+        return [model for model in models if Path(model).suffix.lower() != ".json"]
+    if arguments.get("exact_only"):
+        return []
+    return sorted(path.name for path in shipped("stan").glob(f"{command}*.stan"))

@@ -1,0 +1,56 @@
+"""The files that a command is going to read, so that no output replaces one of them."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from stanbf.errors import InputError
+from stanbf.files import read_bytes, read_text
+
+#: The arguments, and the keys of a [[check]], that can name files.
+_FILE_ARGUMENTS = ("model", "models", "data", "rolls", "draws", "inits", "simulator")
+_INCLUDE = re.compile(r'#include\s+(?:"([^"\n]*)"|<([^>\n]*)>|(\S+))')
+
+
+def input_files(command: str, arguments: dict[str, Any]) -> set[Path]:
+    """A file that is faulty is still an input, so nothing here is validated. The command does that."""
+    files = set(_named_in(arguments, Path()))
+    if "-" in (arguments.get("data"), arguments.get("rolls")):
+        files.add(Path("/dev/stdin"))
+    if command == "check":
+        config = Path(arguments.get("config", "stanbf.toml"))
+        files |= {config, *(path for table in _checks_in(config) for path in _named_in(table, config.parent))}
+    return files
+
+
+def _named_in(arguments: dict[str, Any], folder: Path) -> Iterator[Path]:
+    for key in _FILE_ARGUMENTS:
+        value = arguments.get(key)
+        for name in value if isinstance(value, list) else [value]:
+            if isinstance(name, str):
+                yield folder / name
+                if key in ("model", "models"):
+                    yield from _included_by(folder / name)
+
+
+def _checks_in(config: Path) -> list[dict[str, Any]]:
+    with suppress(InputError, tomllib.TOMLDecodeError):
+        tables = tomllib.loads(read_text(config)).get("check")
+        return [table for table in tables if isinstance(table, dict)] if isinstance(tables, list) else []
+    return []
+
+
+def _included_by(program: Path) -> set[Path]:
+    """At any depth. Stan looks every include up from the program's folder, even one that begins with a slash."""
+    found: set[Path] = set()
+    unread = [program]
+    while unread:
+        path = unread.pop()
+        text = read_bytes(path).decode(errors="replace") if path.is_file() else ""
+        included = {program.parent / "".join(forms).lstrip("/") for forms in _INCLUDE.findall(text)}
+        unread += included - found
+        found |= included
+    return found
