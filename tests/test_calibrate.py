@@ -1,5 +1,6 @@
 """Simulation-based calibration."""
 
+import json
 import os
 import signal
 import subprocess
@@ -12,7 +13,10 @@ from distributed import LocalCluster
 from scipy import special, stats
 
 import stanbf
+from stanbf.analyses.correlation_model import CorrelationPrior
+from stanbf.settings import Settings
 from stanbf.workflow.calibration_tests import calibration_p_value
+from stanbf.workflow.runs import Job, solve
 from support import COIN, FAIR, STANBF, assert_close, wait_until, write
 
 QUICK = {"chains": 2, "samples": 500, "warmup": 200}
@@ -61,6 +65,45 @@ def test_a_simulator_that_does_not_fit_the_programs(cli):
     )
     assert ran.code == 2
     assert "`k` (" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("words", "refused"),
+    [
+        ("binomial --n 5 --kappa 1", "--kappa"),
+        ("correlation --n 5 --prior 1 1 --faces 3", "--prior and --faces"),
+        ("dice --n 5 --priors check", "--priors"),
+        ("dice --n 5 --observed counts", "--observed"),
+        ("dice --n 5 --simulator s.py", "--simulator"),
+        ("a.stan b.stan --simulator s.py --n 5 --p0 1/3", "--n and --p0"),
+    ],
+)
+def test_an_option_that_does_not_apply_is_refused(cli, words, refused):
+    ran = cli("calibrate", *words.split(), "--runs", 2, "--journal", "runs")
+    assert ran.code == 2
+    assert f"error: {refused} cannot be used" in ran.err
+
+
+def test_one_observed_name_is_not_split_into_letters():
+    stanbf.new(".", "binomial")
+    data = json.loads(Path("data.json").read_text())
+    options = {"simulator": lambda model, rng: data, "runs": 2, "journal": "runs", **QUICK}
+    found = stanbf.calibrate("binomial.stan", "binomial_null.stan", observed="successes", **options)
+    assert [run.error for run in found.runs] == [None, None]
+
+
+def test_kept_runs_depend_on_the_starting_values_and_not_on_their_file():
+    def resumed(file, p):
+        return stanbf.calibrate("binomial", n=5, runs=2, journal="runs", inits=write(file, {"p": p}), **QUICK).resumed
+
+    assert [resumed("a.json", 0.2), resumed("a.json", 0.7), resumed("b.json", 0.7)] == [0, 0, 2]
+
+
+def test_a_run_gives_the_very_estimate_of_the_command():
+    command = stanbf.correlation(r=0.4, n=30, seed=1, **QUICK)
+    pair = CorrelationPrior("beta", 1.0, (-1.0, 1.0), "reference").pair(30, np.array([[1, 0.4], [0.4, 1]]))
+    answer = solve(Job(0, (), pair, Settings(seed=1, **QUICK)))
+    assert answer.log_bf10 == command.bridge.log_bf10
 
 
 def test_interrupted_local_runs_resume_and_match_a_cluster_that_loses_a_worker(bare_cache):

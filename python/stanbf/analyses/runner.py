@@ -11,7 +11,7 @@ import numpy as np
 from stanbf import progress
 from stanbf.analyses.outcome import METHODS, Estimate, Exact, SamplerSummary
 from stanbf.analyses.tables.read import FileOptions
-from stanbf.engine.source import read_source
+from stanbf.engine.source import Source, read_source
 from stanbf.engine.workers import side_by_side
 from stanbf.errors import InputError
 from stanbf.estimators.savage_dickey import Ratio
@@ -71,10 +71,17 @@ class Pair:
     #: Sampler settings that suit these programs, where the user gives none.
     tuning: dict[str, Any] = field(default_factory=dict)
 
-    def fit(self, side: int, settings: Settings) -> Evidence:
+    def source(self, side: int) -> Source:
         name = f"{self.programs[side]}.stan"
-        source = replace(read_source(shipped("stan") / name), path=name)
-        model = Model.of(Program.of(source), self.data, settings.seed)
+        return replace(read_source(shipped("stan") / name), path=name)
+
+    def fit_both(self, settings: Settings) -> list[Evidence]:
+        """Under H1 and H0. A precision that is asked for is that of their log Bayes factor."""
+        each = replace(settings, mcse=settings.mcse and settings.mcse / math.sqrt(2))
+        return side_by_side(lambda side: self.fit(side, each), (0, 1))
+
+    def fit(self, side: int, settings: Settings) -> Evidence:
+        model = Model.of(Program.of(self.source(side)), self.data, settings.seed)
         tuned = {key: value for key, value in self.tuning.items() if getattr(settings, key) is None}
         # As written, so that a constant lost from a program shows as disagreement and is not repaired.
         found = estimate(inspect(model, "as-written"), replace(settings, **tuned), dense=bool(self.tuning))
@@ -92,8 +99,7 @@ def run(pair: Pair, exact: float | None, plan: Plan, savage_dickey: SavageDickey
         fields["exact"] = Exact(exact, math.isinf(exact))
     if plan.exact_only or exact == math.inf:
         return fields
-    settings = replace(plan.settings, mcse=plan.settings.mcse and plan.settings.mcse / math.sqrt(2))
-    h1, h0 = fits = side_by_side(lambda side: pair.fit(side, settings), (0, 1))
+    h1, h0 = fits = pair.fit_both(plan.settings)
     fields |= combined(fits, plan.settings)
     found = {"bridge": Ratio(h1.log_ml - h0.log_ml, math.hypot(h1.mcse, h0.mcse), fields["problems"])}
     with progress.step("Cross-checking"):

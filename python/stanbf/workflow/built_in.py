@@ -29,11 +29,15 @@ class Design:
 
 @dataclass(frozen=True)
 class BuiltIn:
-    """`exact` takes Stan data. `simulate` draws parameters and data from the prior of H1 (true) or H0."""
+    """`exact` takes Stan data. `simulate` draws parameters and data from the prior of H1 (true) or H0.
+
+    `priors` names the fields of a `Design` that the test uses, besides its sample size.
+    """
 
     example: Callable[[], Pair]
     exact: Callable[[dict[str, Any]], float]
     simulate: Callable[[Design, bool, Generator], Pair]
+    priors: tuple[str, ...]
 
 
 def _moped() -> Pair:
@@ -65,15 +69,19 @@ def _simulate_dice(design: Design, h1: bool, rng: Generator) -> Pair:
 
 
 BUILT_IN = {
-    "correlation": BuiltIn(_moped, correlation_model.exact_from_stan_data, _simulate_correlation),
+    "correlation": BuiltIn(
+        _moped, correlation_model.exact_from_stan_data, _simulate_correlation, ("kappa", "nuisance")
+    ),
     "binomial": BuiltIn(
         lambda: binomial.binomial_pair(5, 5, 1 / 6, 2.0, 10.0, (0, 1)),
         binomial.exact_from_stan_data,
         _simulate_binomial,
+        ("p0", "prior"),
     ),
     "dice": BuiltIn(
         lambda: dice.dice_pair(np.array([22, 8, 9, 7, 10, 4]), np.ones(6), np.full(6, 1 / 6)),
         dice.exact_from_stan_data,
         _simulate_dice,
+        ("faces", "alpha"),
     ),
 }

@@ -3,17 +3,18 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
 from stanbf import progress
 from stanbf.engine.cache import cache_dir
+from stanbf.engine.data import read_data
 from stanbf.errors import InputError
 from stanbf.files import PathLike, digest
 from stanbf.result import Problem, Result
 from stanbf.settings import Options, Settings, require_choice, require_whole
-from stanbf.workflow.built_in import Design
+from stanbf.workflow.built_in import BUILT_IN, Design
 from stanbf.workflow.calibration_tests import Bin, Power, calibration_p_value, power, reliability
 from stanbf.workflow.journal import Journal
 from stanbf.workflow.runs import Answer, Job, run_locally, run_on_dask
@@ -54,15 +55,15 @@ def calibrate(
     threshold: float = 10.0,
     scheduler: str | None = None,
     journal: PathLike | None = None,
-    priors: str = "check",
+    priors: str | None = None,
     observed: Collection[str] = (),
     n: int | None = None,
-    kappa: float = 1.0,
-    nuisance: str = "reference",
-    p0: float = 0.5,
-    prior: Sequence[float] = (1.0, 1.0),
-    faces: int = 6,
-    alpha: float = 1.0,
+    kappa: float | None = None,
+    nuisance: str | None = None,
+    p0: float | None = None,
+    prior: Sequence[float] | None = None,
+    faces: int | None = None,
+    alpha: float | None = None,
     **options: Unpack[Options],
 ) -> Calibration:
     """Draw a model, simulate data from its prior, estimate the Bayes factor, and test for calibration.
@@ -70,30 +71,33 @@ def calibrate(
     `models` is a built-in test's name, with the sample size `n` and that test's priors; or two `.stan` files
     with a `simulator`. Evidence is compelling from a Bayes factor of `threshold`. `scheduler` is the address of
     a Dask cluster. Finished runs are kept in the folder `journal`. The seed is 1 unless given, so a rerun resumes.
+
+    `priors` and `observed` are those of `compare`, for two files. The priors of a built-in test have the defaults
+    of its own command. An option that does not apply is refused.
     """
     seed = options.get("seed")
     settings = Settings.of({**options, "seed": 1 if seed is None else seed})
     require_whole("--runs", runs, 2, MAX_RUNS)
-    require_choice("--priors", priors, "check", "as-written")
+    if isinstance(settings.inits, str):
+        # Read now, so that a kept run depends on the values and a cluster needs no such file.
+        settings = replace(settings, inits=read_data(settings.inits).values)
     if not 1 < threshold < np.inf:
         raise InputError(f"--threshold must be a Bayes factor above 1, not {threshold}.")
-    if len(models) == 2 and simulator is not None and n is None:
-        scenario = users_scenario(models, simulator)
-    elif len(models) == 1 and simulator is None and n is not None:
-        scenario = built_in_scenario(str(models[0]), Design(n, kappa, nuisance, p0, prior, faces, alpha))
-        priors = "as-written"
-    else:
-        raise InputError("give a built-in test with --n, or two .stan files with --simulator.")
+    names = (observed,) if isinstance(observed, str) else tuple(sorted(observed))
+    design = {"n": n, "kappa": kappa, "nuisance": nuisance, "p0": p0, "prior": prior, "faces": faces, "alpha": alpha}
+    choices = design | {"simulator": simulator, "priors": priors, "observed": names or None}
+    scenario = _scenario(models, {name: value for name, value in choices.items() if value is not None})
 
     kept = Journal(Path(journal) if journal else cache_dir() / "runs")
     truths = (np.random.default_rng([settings.seed, 0]).random(runs) < 0.5).astype(int).tolist()
     answers: dict[int, Answer] = {}
-    resumed = []
+    resumed: list[int] = []
+    failed: list[int] = []
     with progress.step(f"Calibrating over {runs} runs", long=True) as report:
 
         def unfinished() -> Iterator[Job]:
             for number, truth in enumerate(truths):
-                job = _job(scenario, number, truth, settings, priors, tuple(observed))
+                job = _job(scenario, number, truth, settings)
                 if answer := kept.find(job):
                     answers[number] = answer
                     resumed.append(number)
@@ -104,7 +108,9 @@ def calibrate(
             kept.add(job, answer)
             answers[job.number] = answer
             report(len(answers) / runs)
-            if len(answers) >= min(_EARLY_FAILURES, runs) and all(each.error for each in list(answers.values())):
+            if answer.error:
+                failed.append(job.number)
+            if len(failed) == len(answers) >= min(_EARLY_FAILURES, runs):
                 raise InputError(f"every run so far has failed: {answer.error}")
 
         if scheduler:
@@ -115,15 +121,31 @@ def calibrate(
     return _summarise(scenario, simulations, threshold, len(resumed), settings)
 
 
-def _job(
-    scenario: Scenario, number: int, truth: int, settings: Settings, priors: str, observed: tuple[str, ...]
-) -> Job:
+def _scenario(models: Sequence[PathLike], given: dict[str, Any]) -> Scenario:
+    """`given` holds those of the options that say what to simulate and fit."""
+    if len(models) == 2 and "simulator" in given:
+        _require_applicable(given, ("simulator", "priors", "observed"), "two programs of your own")
+        priors = given.get("priors", "check")
+        require_choice("--priors", priors, "check", "as-written")
+        return users_scenario(models, given["simulator"], priors, given.get("observed", ()))
+    if len(models) == 1 and "n" in given:
+        test = str(models[0])
+        require_choice("the test", test, *BUILT_IN)
+        _require_applicable(given, ("n", *BUILT_IN[test].priors), f"the {test} test")
+        return built_in_scenario(test, Design(**given))
+    raise InputError("give a built-in test with --n, or two .stan files with --simulator.")
+
+
+def _require_applicable(given: Collection[str], applicable: Sequence[str], subject: str) -> None:
+    if unused := [f"--{name}" for name in given if name not in applicable]:
+        options = ", ".join(f"--{name}" for name in applicable)
+        raise InputError(f"{' and '.join(unused)} cannot be used for {subject}. The options that apply are {options}.")
+
+
+def _job(scenario: Scenario, number: int, truth: int, settings: Settings) -> Job:
     rng = np.random.default_rng([settings.seed, 1, number])
-    data, tuning = scenario.draw(truth, rng)
-    tuned = {key: value for key, value in tuning.items() if getattr(settings, key) is None}
-    return Job(
-        number, scenario.sources, data, replace(settings, seed=int(rng.integers(2**31)), **tuned), priors, observed
-    )
+    study = scenario.draw(truth, rng)
+    return Job(number, scenario.sources, study, replace(settings, seed=int(rng.integers(2**31))))
 
 
 def _summarise(

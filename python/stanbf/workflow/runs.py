@@ -1,12 +1,14 @@
 """One run of a calibration, and the two ways to get many done: local processes, or a Dask cluster."""
 
 import json
+import math
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from itertools import islice
 from typing import Any, cast
 
+from stanbf.analyses.runner import Pair
 from stanbf.engine.source import Source
 from stanbf.engine.workers import Worker, cores, side_by_side
 from stanbf.errors import InputError
@@ -20,20 +22,29 @@ _IN_FLIGHT = 1000
 
 
 @dataclass(frozen=True)
-class Job:
-    """All that a run needs, the programs' source included. It refers to no file."""
+class OwnData:
+    """Simulated data for a user's two programs, with the options of `compare` that say how to read those."""
 
-    number: int
-    sources: tuple[Source, ...]
     data: dict[str, Any]
-    settings: Settings
     priors: str
     observed: tuple[str, ...]
 
+
+@dataclass(frozen=True)
+class Job:
+    """All that a run needs, the source of a user's programs included. It refers to none of the user's files."""
+
+    number: int
+    sources: tuple[Source, ...]
+    study: Pair | OwnData
+    settings: Settings
+
     @property
     def key(self) -> str:
-        inputs = [self.data, asdict(self.settings), self.priors, self.observed, __version__]
-        return digest(*(source.hash for source in self.sources), json.dumps(inputs, sort_keys=True))
+        inputs = [asdict(self.study), asdict(self.settings), __version__]
+        # A comment can settle a term's role, so a program's whole text counts.
+        texts = (text for source in self.sources for text in source.files.values())
+        return digest(*texts, json.dumps(inputs, sort_keys=True))
 
 
 @dataclass(frozen=True)
@@ -50,9 +61,14 @@ Keep = Callable[[Job, Answer], None]
 
 
 def solve(job: Job) -> Answer:
-    options = cast(Options, asdict(job.settings))
+    """Estimate the Bayes factor by the same code as the command that is being calibrated."""
+    study = job.study
     try:
-        found = compare(job.sources, data=job.data, priors=job.priors, observed=job.observed, **options)
+        if isinstance(study, Pair):
+            h1, h0 = study.fit_both(job.settings)
+            return Answer(h1.log_ml - h0.log_ml, math.hypot(h1.mcse, h0.mcse), h1.reliable and h0.reliable)
+        options = cast(Options, asdict(job.settings))
+        found = compare(job.sources, data=study.data, priors=study.priors, observed=study.observed, **options)
     except InputError as error:
         return Answer(error=str(error))
     return Answer(found.log_bf10, found.mcse, found.reliable)

@@ -3,21 +3,23 @@
 import runpy
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from stanbf.analyses.runner import Pair
 from stanbf.arrays import Generator
 from stanbf.engine.data import read_data
 from stanbf.engine.source import Source, read_source
 from stanbf.errors import InputError
 from stanbf.exact.binomial import MAX_FACES, binomial_log_bf10
 from stanbf.exact.correlation import KAPPAS
-from stanbf.files import PathLike, shipped
-from stanbf.settings import require_between, require_choice, require_fraction, require_positive, require_whole
+from stanbf.files import PathLike
+from stanbf.settings import require_between, require_fraction, require_positive, require_whole
 from stanbf.workflow.built_in import BUILT_IN, Design
+from stanbf.workflow.runs import OwnData
 
 #: Takes the true model (0 for the first program, 1 for the second) and a generator. Returns Stan data.
 Simulator: TypeAlias = Callable[[int, Generator], Mapping[str, Any]]
@@ -26,30 +28,32 @@ MAX_SAMPLE_SIZE = 1_000_000
 
 @dataclass(frozen=True)
 class Scenario:
-    """`draw` returns Stan data, and sampler settings that suit them."""
+    """`draw` simulates one study from the first program (0) or the second (1)."""
 
     sources: tuple[Source, ...]
-    draw: Callable[[int, Generator], tuple[dict[str, Any], dict[str, Any]]]
+    draw: Callable[[int, Generator], Pair | OwnData]
 
 
 def built_in_scenario(test: str, design: Design) -> Scenario:
-    require_choice("the test", test, *BUILT_IN)
     require_whole("--n", design.n, 3 if test == "correlation" else 1, MAX_SAMPLE_SIZE)
     require_between("--kappa", design.kappa, *KAPPAS)
     require_fraction("--p0", design.p0)
+    if len(design.prior) != 2:
+        raise InputError("--prior needs the two shapes of a beta distribution.")
     binomial_log_bf10(0, 0, design.p0, design.prior[0], design.prior[1])
     require_whole("--faces", design.faces, 2, MAX_FACES)
     require_positive("--alpha", design.alpha)
 
-    def draw(model: int, rng: Generator) -> tuple[dict[str, Any], dict[str, Any]]:
-        pair = BUILT_IN[test].simulate(design, model == 0, rng)
-        return pair.data, pair.tuning
+    def draw(model: int, rng: Generator) -> Pair:
+        return BUILT_IN[test].simulate(design, model == 0, rng)
 
-    names = [f"{name}.stan" for name in BUILT_IN[test].simulate(design, False, np.random.default_rng(0)).programs]
-    return Scenario(tuple(replace(read_source(shipped("stan") / name), path=name) for name in names), draw)
+    example = draw(1, np.random.default_rng(0))
+    return Scenario((example.source(0), example.source(1)), draw)
 
 
-def users_scenario(programs: Sequence[PathLike], simulator: Simulator | PathLike) -> Scenario:
+def users_scenario(
+    programs: Sequence[PathLike], simulator: Simulator | PathLike, priors: str, observed: tuple[str, ...]
+) -> Scenario:
     """A `simulator` that is not a function is a Python file that defines `simulate`."""
     sources = tuple(map(read_source, programs))
     if not callable(simulator):
@@ -61,11 +65,12 @@ def users_scenario(programs: Sequence[PathLike], simulator: Simulator | PathLike
     else:
         function = simulator
 
-    def draw(model: int, rng: Generator) -> tuple[dict[str, Any], dict[str, Any]]:
+    def draw(model: int, rng: Generator) -> OwnData:
         data = _guarded(function, model, rng)
         if not isinstance(data, Mapping):
             raise InputError(f"the simulator must return a dict of Stan data, not a {type(data).__name__}.")
-        return read_data(data, {name for source in sources for name in source.inputs}).values, {}
+        inputs = {name for source in sources for name in source.inputs}
+        return OwnData(read_data(data, inputs).values, priors, observed)
 
     return Scenario(sources, draw)
 
