@@ -165,6 +165,7 @@ def test_a_header_that_might_be_a_value_is_pointed_out(capfd):
         (lines("face,count", "1,NA", "2,NA"), {"column": "face"}, r"column `count` of t\.csv is empty"),
         (lines("face,count", "red,", "blue,"), {}, r"column `count` of t\.csv is empty"),
         (lines("face", *range(1, 7)), {}, "a list without its counts"),
+        (lines("die,value", *["1,3", "2,5"] * 4), {}, "choose one of the columns"),
         (lines("trial,roll", "1,", "2,", "3,"), {}, "holds no rolls"),
         (lines("paint,seen", "red,5", "blue,2", "green,1"), {}, "could be rolls, or one count for each `paint`"),
         (lines("face,count 2019,old count,count", "1,2,3,4", "2,4,5,6"), {}, "choose one of the columns"),

@@ -96,6 +96,11 @@ def test_a_spoilt_first_row_is_not_the_header(header, row):
         read(saved(header + "\n".join([row, *ROWS])))
 
 
+def test_a_column_that_is_left_out_is_pointed_out(capfd):
+    assert read(saved("x,y,z\n1,2,<1\n2,1,<1\n3,5,<1\n4,4,3\n")).columns == ("x", "y")
+    assert "few or no numbers, `z`" in capfd.readouterr().err
+
+
 def test_skipped_titles_are_pointed_out(capfd):
     assert read(saved("Casualties, by age\n" + CLEAN)).columns == ("age", "casualties")
     assert "skipped as titles, row 1 ('Casualties, by age')" in capfd.readouterr().err

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from stanbf import progress
 from stanbf.analyses.tables.read import FileOptions, read_table
 from stanbf.arrays import Array
 from stanbf.errors import InputError
@@ -27,6 +28,8 @@ def read_columns(source: Any, columns: Sequence[str] | None, options: FileOption
         raise InputError("--columns names the same column twice.")
     if len(places) > MAX_COLUMNS:
         raise InputError(f"{len(places)} columns are above the limit of {MAX_COLUMNS}. Choose some with --columns.")
+    if not wanted and (unused := [place for place in range(len(table.names)) if place not in places]):
+        progress.say(f"{table.label}: not used, since they hold few or no numbers, {table.listing(unused)}.")
     return [table.names[place] for place in places], np.column_stack([table.numbers(place) for place in places])
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from stanbf import progress
 from stanbf.analyses.tables.counts import count_columns, read_counts
 from stanbf.analyses.tables.labels import read_labels
+from stanbf.analyses.tables.numbers import tidy
 from stanbf.analyses.tables.read import FileOptions, read_table
 from stanbf.analyses.tables.table import Table
 from stanbf.analyses.tables.tally import Tally, numbered_faces
@@ -70,6 +71,9 @@ def _holds_counts(table: Table, chosen: int | None, faces: int) -> bool:
 def _possible_columns(table: Table, faces: int) -> list[int]:
     """The columns that might hold the rolls."""
     if headed := table.headed(ROLLS):
+        if all(tidy(table.names[place]) in ("die", "dice") for place in headed):
+            # Beside other numbers, such a column may say which die was rolled.
+            headed = sorted({*headed, *table.numeric_places()})
         # `roll,face` numbers the rolls in its first column.
         return [place for place in headed if not _numbers_the_rows(table, place)] or table.headed(FACES) or headed
     numeric, is_long = table.numeric_places(), len(table.frame) > faces
