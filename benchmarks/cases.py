@@ -9,13 +9,13 @@ import numpy as np
 from scipy import integrate, stats
 
 from measure import cpu_seconds
-from stanbf.engine.build import Build
+from stanbf.engine.build import Build, build
 from stanbf.engine.data import Data, read_data
 from stanbf.engine.draws import Draws
 from stanbf.engine.sampling import sample
 from stanbf.engine.source import read_source
 from stanbf.files import digest
-from stanbf.priors.program import Program
+from stanbf.language.program import Program
 from stanbf.settings import Settings
 
 HERE = Path(__file__).parent
@@ -31,7 +31,7 @@ class Case:
     samples: int = 1000
 
     def built(self) -> Build:
-        return Program.of(read_source(self.program)).build()
+        return build(Program.of(read_source(self.program)))
 
     def fit(self, seed: int) -> tuple[Draws, float]:
         """One independent fit and the CPU seconds that it took. Fits are kept between runs."""

@@ -21,15 +21,16 @@ import stanbf
 from cases import HERE, Case, ordinary
 from extra_tools import r_environment
 from measure import cpu_seconds, peak_megabytes, print_table
+from stanbf.engine.build import build
 from stanbf.engine.data import read_data
 from stanbf.engine.density import Density
 from stanbf.engine.source import read_source
 from stanbf.estimators.smc import sequential_monte_carlo
 from stanbf.estimators.target import Target
-from stanbf.marginal.evidence import inspect
+from stanbf.language.program import Program
+from stanbf.marginal.checked import inspect
 from stanbf.marginal.integral import integrate
 from stanbf.marginal.model import Model
-from stanbf.priors.program import Program
 from stanbf.settings import Settings
 
 ROOT = HERE.parent
@@ -136,11 +137,11 @@ def compiling() -> Rows:
         path.write_text(text.replace("log_mass", f"mass_{uuid.uuid4().hex}"))
         return path
 
-    ours = seconds(lambda: Program.of(read_source(edited())).build())
+    ours = seconds(lambda: build(Program.of(read_source(edited()))))
     yield "Compiling the correlation program", f"{ours:.1f} s, against {seconds(stock):.1f} s with stock CmdStanPy"
     Path("data.json").write_text(read_data(MOPED_DATA).json)
     arguments = ["sample", "num_samples=100000", "thin=100", "data", "file=data.json", "random", "seed=1"]
-    samplers = [Program.of(read_source(path)).build().sampler, path.with_suffix("")]
+    samplers = [build(Program.of(read_source(path))).sampler, path.with_suffix("")]
     times = [seconds(partial(subprocess.run, [s, *arguments], check=True, capture_output=True)) for s in samplers]
     yield "Its sampler, 100,000 iterations", f"{times[0]:.2f} s, against {times[1]:.2f} s"
 

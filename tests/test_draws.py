@@ -8,9 +8,10 @@ import pytest
 
 import stanbf
 from stanbf import InputError
+from stanbf.engine.build import build
 from stanbf.engine.data import read_json
 from stanbf.engine.source import read_source
-from stanbf.priors.program import Program
+from stanbf.language.program import Program
 from support import COIN, PROBLEMS, ROOT, TOSSES, assert_close, assert_evidence, write
 
 FROM_R = sorted((ROOT / "tests" / "cmdstanr_draws").glob("*.csv"))
@@ -19,7 +20,7 @@ SIMPLEX, COUNTS, TRUTH = PROBLEMS / "sparse_simplex.stan", PROBLEMS / "sparse_si
 
 @pytest.fixture
 def built():
-    return Program.of(read_source(SIMPLEX)).build()
+    return build(Program.of(read_source(SIMPLEX)))
 
 
 def bare_cmdstan(built, *arguments):

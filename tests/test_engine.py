@@ -13,18 +13,19 @@ import pytest
 from scipy import special, stats
 
 import stanbf
+from stanbf.engine.build import build
 from stanbf.engine.data import read_data
 from stanbf.engine.density import Density
 from stanbf.engine.source import read_source
 from stanbf.engine.toolchain import find_toolchain
 from stanbf.engine.workers import Worker
-from stanbf.priors.program import Program
+from stanbf.language.program import Program
 from stanbf.workflow.built_in import BUILT_IN
 from support import COIN, FAIR, MOPED, PROBLEMS, ROOT, STANBF, TOSSES, wait_until, write
 
 
 def built(path):
-    return Program.of(read_source(path)).build()
+    return build(Program.of(read_source(path)))
 
 
 def run_with_client(library, script):
@@ -34,13 +35,13 @@ def run_with_client(library, script):
 
 
 def test_the_batched_density_equals_the_client_and_scipy():
-    build, data = built(ROOT / "stan" / "correlation_beta.stan"), read_data(BUILT_IN["correlation"].example().data)
+    compiled, data = built(ROOT / "stan" / "correlation_beta.stan"), read_data(BUILT_IN["correlation"].example().data)
     points = np.random.default_rng(1).normal(size=(20, 5))
-    with Density.of(build, data, 1) as density:
+    with Density.of(compiled, data, 1) as density:
         batched = density(points)
     np.save("points.npy", points)
     run_with_client(
-        build.library,
+        compiled.library,
         f"import bridgestan, numpy as np; model = bridgestan.StanModel(sys.argv[1], {data.json!r})\n"
         "np.save('client.npy', [model.log_density(x, propto=False) for x in np.load('points.npy')])",
     )

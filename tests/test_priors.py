@@ -9,9 +9,9 @@ from scipy import integrate, special, stats
 import stanbf
 from stanbf import ModelError
 from stanbf.engine.source import read_source
-from stanbf.marginal.evidence import inspect
+from stanbf.language.program import Program
+from stanbf.marginal.checked import inspect
 from stanbf.marginal.model import Model
-from stanbf.priors.program import Program
 from stanbf.workflow.built_in import BUILT_IN
 from support import ROOT, assert_close, assert_evidence, log_integral, write
 

@@ -19,6 +19,7 @@ from stanbf.estimators.smc import MAX_DIMENSION, sequential_monte_carlo
 from stanbf.estimators.target import Target
 from stanbf.files import digest, shipped
 from stanbf.language.program import Program
+from stanbf.language.source import Source
 from stanbf.marginal.checked import inspect
 from stanbf.marginal.compare import combined
 from stanbf.marginal.evidence import Evidence, estimate
@@ -72,10 +73,17 @@ class Pair:
     #: Sampler settings that suit these programs, where the user gives none.
     tuning: dict[str, Any] = field(default_factory=dict)
 
-    def fit(self, side: int, settings: Settings) -> Evidence:
+    def source(self, side: int) -> Source:
         name = f"{self.programs[side]}.stan"
-        source = replace(read_source(shipped("stan") / name), path=name)
-        model = Model.of(Program.of(source), self.data, settings.seed)
+        return replace(read_source(shipped("stan") / name), path=name)
+
+    def fit_both(self, settings: Settings) -> list[Evidence]:
+        """Under H1 and H0. A precision that is asked for is that of their log Bayes factor."""
+        each = replace(settings, mcse=settings.mcse and settings.mcse / math.sqrt(2))
+        return side_by_side(lambda side: self.fit(side, each), (0, 1))
+
+    def fit(self, side: int, settings: Settings) -> Evidence:
+        model = Model.of(Program.of(self.source(side)), self.data, settings.seed)
         tuned = {key: value for key, value in self.tuning.items() if getattr(settings, key) is None}
         # As written, so that a constant lost from a program shows as disagreement and is not repaired.
         found = estimate(inspect(model, "as-written"), replace(settings, **tuned), dense=bool(self.tuning))
@@ -93,8 +101,7 @@ def run(pair: Pair, exact: float | None, plan: Plan, savage_dickey: SavageDickey
         fields["exact"] = Exact(exact, math.isinf(exact))
     if plan.exact_only or exact == math.inf:
         return fields
-    settings = replace(plan.settings, mcse=plan.settings.mcse and plan.settings.mcse / math.sqrt(2))
-    h1, h0 = fits = side_by_side(lambda side: pair.fit(side, settings), (0, 1))
+    h1, h0 = fits = pair.fit_both(plan.settings)
     fields |= combined(fits, plan.settings)
     found = {"bridge": Ratio(h1.log_ml - h0.log_ml, math.hypot(h1.mcse, h0.mcse), fields["problems"])}
     with progress.step("Cross-checking"):
