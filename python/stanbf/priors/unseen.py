@@ -98,7 +98,9 @@ class _Candidate:
         if self.forms.variate(call) == "mixed":
             # As in `y + error ~ normal(mu, sigma)`, with one bounded error for each rounded value.
             paired = any(self.forms.have_the_same_size(self.name, data) for data in call.variate.series)
-            return len(self.densities) == 1 and bool(self.variable.limits) and paired
+            # Or as in `limit + exp(raw) ~ normal(mu, sigma)`, beside observations with that very distribution.
+            is_own_transform = not call.variate.series and self.name not in call.variate.added and self.twins(exactly=True)
+            return len(self.densities) == 1 and (is_own_transform or (paired and bool(self.variable.limits)))
         return not self.forms.may_be_backwards(call, term)
 
     def _cuts(self, call: Call) -> bool:
@@ -144,7 +146,7 @@ def _is_evidence(candidate: _Candidate) -> bool | None:
         return True
     # A constant mass is evidence too, in a null model. But an unused parameter has one as well.
     if variable.is_scalar and not forms.bounds_of(variable.name).data:
-        return candidate.twins(exactly=True)
+        return None if candidate.twins(exactly=True) else False
     if candidate.twins(exactly=True) or (not forms.scoring_data and forms.sizes_of([variable.name]).data):
         return True
     return None if candidate.twins(exactly=False) else False
