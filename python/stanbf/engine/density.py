@@ -1,5 +1,6 @@
 """A program's log density on the unconstrained space, with every constant kept."""
 
+import re
 import time
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
@@ -19,6 +20,9 @@ from stanbf.errors import InputError, ModelError, ToolchainError
 _WORTH_A_WORKER = 0.4
 _WORTH_SHARING = 0.01
 _VALUES_IN_A_ROUND = 1_000_000
+_SOLVER = re.compile(
+    r"(integrate_ode|ode_(rk45|ckrk|adams|bdf|adjoint)|dae|algebra_solver|solve_(newton|powell)|integrate_1d)(_\w+)?"
+)
 
 
 class Density:
@@ -37,10 +41,14 @@ class Density:
         self._seconds, self._seconds_per_point = 0.0, 0.0
         #: Stan's reasons for the rejections in the latest batch, citing lines of the compiled text.
         self.rejections: list[str] = []
+        #: Whether the program is known to use a solver that works to a tolerance.
+        self.calls_a_solver = False
 
     @classmethod
     def of(cls, built: Build, data: Data, seed: int) -> "Density":
-        return cls(built.library, data, seed, runtime=built.toolchain.key, locate=built.source.locate)
+        density = cls(built.library, data, seed, runtime=built.toolchain.key, locate=built.source.locate)
+        density.calls_a_solver = any(map(_SOLVER.fullmatch, built.source.tokens))
+        return density
 
     def __enter__(self) -> "Density":
         try:
@@ -63,6 +71,13 @@ class Density:
 
     def gradient(self, points: Array, *, jacobian: bool = True, off: Collection[int] = ()) -> Array:
         return self._evaluate(points, jacobian, True, off)[1]
+
+    def as_sampled(self, points: Array) -> Array:
+        """The log density as the sampler computes it, along with its gradient.
+
+        An adaptive solver then controls the error of the derivatives too, so it takes other steps.
+        """
+        return self._evaluate(points, True, True, ())[0]
 
     def visits(self, point: Array, terms: int) -> Array:
         """How often one evaluation reaches each of the program's switches."""
