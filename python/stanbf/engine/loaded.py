@@ -1,15 +1,12 @@
 """The worker's side of a `Density`: one BridgeStan model, evaluated in batches."""
 
 import ctypes
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from stanbf.arrays import Array
-
-# The C interface hands back text only, so a library without the batch functions is judged by its messages.
-_BUG_SIGNS = ("out of range", "must match in size", "mismatch", "inconsistent")
+from stanbf.engine.rejections import require_rejection
 
 _model: Any = None
 
@@ -56,8 +53,10 @@ def transform(rows: Array, constrain: bool) -> Array:
         _call("stanbf_transform", constrain, len(rows), _pointer(rows), _pointer(result))
         return result
     for row, out in zip(rows, result, strict=True):
-        with suppress(RuntimeError):
+        try:
             out[:] = _model.param_constrain(row) if constrain else _model.param_unconstrain(row)
+        except RuntimeError as error:
+            require_rejection(error)
     return result
 
 
@@ -74,8 +73,7 @@ def _evaluate_singly(points: Array, jacobian: bool, values: Array, gradients: Ar
             else:
                 values[i] = _model.log_density(point, propto=False, jacobian=jacobian)
         except RuntimeError as error:
-            if any(sign in str(error) for sign in _BUG_SIGNS):
-                raise
+            require_rejection(error)
             values[i], gradients[i : i + 1] = -np.inf, np.nan
             reasons = reasons or [str(error)]
     return reasons
