@@ -9,10 +9,11 @@ import numpy as np
 from stanbf.arrays import Array, Generator
 from stanbf.engine.density import Density
 from stanbf.engine.draws import Draws, display_name, variable_of
+from stanbf.engine.lp_check import require_same_density
+from stanbf.engine.rounding import relative_rounding
 from stanbf.errors import InputError, ModelError
 
-# Draws whose lp__ may stray beyond rounding, as near a bound, before the whole fit is refused.
-_STRAY_SHARE = 0.02
+_DRAWS_CHECKED = 1000
 UNIT_VECTOR = (
     "{} is a unit_vector. Its stored draws have lost the radius that Stan samples, so they cannot be "
     "bridged. Declare a vector with a std_normal prior instead, and divide it by its norm."
@@ -35,28 +36,30 @@ def unconstrain(draws: Draws, density: Density, rng: Generator) -> Unconstrained
     if not np.isfinite(values).all():
         name = density.names[int(np.argmin(np.isfinite(values).all(axis=0)))]
         raise InputError(f"`{display_name(name)}` is not finite in some of the draws.")
-    precision = _precision(values)
+    precision = relative_rounding(values)
     sums = _fixed_sums(density, rng)
     points, moved = _to_points(values, density, sums, precision)
     if not np.isfinite(points).all():
         raise InputError("the draws break the program's constraints, so they are not from this program and data.")
-    if "lp__" in draws.columns:
-        kept = np.flatnonzero(~moved.any(axis=1))
-        kept = kept[:: max(1, len(kept) // 1000)]
-        jitter = 1 + precision * rng.uniform(-1, 1, (3, len(kept), values.shape[1]))
-        nearby = np.stack([density(_to_points(values[kept] * j, density, sums, precision)[0]) for j in jitter])
-        _require_same_density(draws.column("lp__").ravel()[kept], density(points[kept]), nearby)
+    # The true values of a draw on a bound are lost, so its lp__ cannot be checked. Such draws are reported.
+    kept = np.flatnonzero(~moved.any(axis=1))
+    if "lp__" in draws.columns and len(kept):
+        kept = kept[:: max(1, len(kept) // _DRAWS_CHECKED)]
+        shaken = [_shaken(values[kept], precision, rng) for _ in range(3)]
+        nearby = [density.as_sampled(_to_points(rows, density, sums, precision)[0]) for rows in shaken]
+        require_same_density(draws.column("lp__").ravel()[kept], density.as_sampled(points[kept]), np.stack(nearby))
     names = {variable_of(density.free_names[place]) for place in np.flatnonzero(moved.any(axis=0))}
     return Unconstrained(points.reshape(*stored.shape[:2], -1), int(moved.any(axis=1).sum()), tuple(sorted(names)))
 
 
-def _precision(values: Array) -> float:
-    """The largest relative rounding error, judging by the digits that the values have."""
-    sample = values.ravel()[:: max(1, values.size // 200)].tolist()
-    if all(float(np.float32(value)) == value for value in sample):
-        return 1e-7
-    digits = next(d for d in range(4, 18) if all(float(f"{value:.{d}g}") == value for value in sample))
-    return max(5 * 10.0**-digits, 1e-15)
+def _shaken(values: Array, precision: float, rng: Generator) -> Array:
+    """The draws moved at random within their rounding error.
+
+    Equal columns move together and constant ones stay, or a correlation matrix would no longer be one.
+    """
+    distinct, places = np.unique(values, axis=1, return_inverse=True)
+    moves = precision * rng.uniform(-1, 1, distinct.shape) * (np.ptp(distinct, axis=0) > 0)
+    return np.asarray(values * (1 + moves[:, places.ravel()]))
 
 
 @dataclass(frozen=True)
@@ -119,22 +122,3 @@ def _to_points(values: Array, density: Density, sums: list[_FixedSum], precision
         points[failed] = convert(values[failed] + pull * (centre - values[failed]))
         pull *= 4
     return points, moved
-
-
-def _require_same_density(recorded: Array, computed: Array, nearby: Array) -> None:
-    """lp__ and the full density differ by a constant. `nearby` shows what rounding can do to each value."""
-    usable = np.isfinite(recorded) & np.isfinite(computed) & np.isfinite(nearby).all(axis=0)
-    if not usable.any():
-        return
-    recorded, computed, nearby = recorded[usable], computed[usable], nearby[:, usable]
-    gaps = recorded - computed
-    shifts = np.abs(nearby - computed).max(axis=0)
-    rounding = _precision(recorded) * np.abs(recorded) + shifts + np.median(shifts)
-    allowed = 3 * rounding + 1e-11 * np.abs(computed) + 1e-7
-    if np.mean(np.abs(gaps - np.median(gaps)) > allowed) > _STRAY_SHARE:
-        raise InputError(
-            "the draws are not from this program and data: `lp__` minus the program's log density should be "
-            f"constant, but varies by {np.std(gaps):.2g}. Give the program and data that made the draws. "
-            "If these did, look for random transformed data under different seeds, or a `~` statement in a branch "
-            "that depends on a parameter: the constant that it drops changes the posterior."
-        )
