@@ -16,7 +16,7 @@ from stanbf.estimators.fold import Fold, Solution
 from stanbf.estimators.modes import missed_mass
 from stanbf.estimators.numerics import reproducible
 from stanbf.estimators.target import Target
-from stanbf.result import Problem, Result, agree
+from stanbf.result import Omitted, Problem, Result, agree
 from stanbf.settings import Settings, require_positive, require_whole
 
 MAX_DIMENSION = 5000
@@ -25,6 +25,10 @@ MIN_ESS = 100
 # Below this overlap the estimate leans on the draws having explored the tails, so it needs more of them.
 _GOOD_OVERLAP = 0.75
 MAX_TAIL_SHAPE = 0.7
+# The mean square of terms whose mean is 1. Above this, under a quarter of the proposal points carry the sum.
+_UNEVEN_TERMS = 4
+#: Mass that the chains missed, relative to what they found. Up to this much only widens the error.
+MAX_MISSED_MASS = 0.01
 #: A requested precision may double the number of proposal points this many times.
 MAX_DOUBLINGS = 6
 _FEWEST_DRAWS_IN_A_CHAIN = 20
@@ -49,7 +53,8 @@ class Diagnostics:
     rhat: float | None
     ess: float
     overlap: float
-    pareto_k: float
+    pareto_k: float | None
+    missed_mass: Omitted[float] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,6 +98,8 @@ def bridge_sampling(
             raise InputError(_WILD)
         overlap = min(float(np.mean([2 * expit(whole.log_z - fold.at_draws).mean() for fold in folds])), 1.0)
         convergence, problems = assess(points, log_p, labels, MIN_ESS if overlap > _GOOD_OVERLAP else 4 * MIN_ESS)
+        missed = _missed_mass(target, points, folds[0], whole.log_z, rng)
+        error, mode_problems = _allow_for_missed_mass(whole.error, missed)
         diagnostics = Diagnostics(
             dimension=points.shape[2],
             draws=log_p.size,
@@ -102,12 +109,11 @@ def bridge_sampling(
             ess=convergence.ess,
             overlap=overlap,
             pareto_k=tail_shape(whole.proposal_terms),
+            missed_mass=missed if 0 < missed < math.inf else None,
         )
-        problems += _bridge_problems(folds, halves, diagnostics)
-        if not problems:
-            problems += _missed_modes(target, points, folds[0], whole, rng)
+        problems += [*_proposal_problems(folds, whole, diagnostics), *_draw_problems(folds, halves), *mode_problems]
     return BridgeEstimate(
-        log_integral=whole.log_z, mcse=whole.error, diagnostics=diagnostics, problems=tuple(problems), seed=seed
+        log_integral=whole.log_z, mcse=error, diagnostics=diagnostics, problems=tuple(problems), seed=seed
     )
 
 
@@ -200,35 +206,43 @@ def _average(halves: Sequence[Solution]) -> Solution:
     )
 
 
-def _bridge_problems(folds: Sequence[Fold], halves: Sequence[Solution], found: Diagnostics) -> Iterator[Problem]:
-    whole, balanced = _average(halves), _average([fold.solve(balanced=True) for fold in folds])
-    gap = halves[0].log_z - halves[1].log_z
+def _proposal_problems(folds: Sequence[Fold], whole: Solution, found: Diagnostics) -> Iterator[Problem]:
+    """Signs that the proposal points do not represent the posterior."""
     if (share := sum(fold.infinite for fold in folds) / found.proposals) > whole.error:
         yield Problem(
             "infinite_density",
             f"the density is infinite at {share:.2%} of the proposal points, as when a value rounds to its "
             "bound. Their mass is missing. Reparameterise, on the log or logit scale for example.",
         )
-    if found.overlap < MIN_OVERLAP:
+    if not found.overlap >= MIN_OVERLAP:
         yield Problem(
             "poor_overlap",
             f"the proposal covers the posterior poorly (overlap {found.overlap:.2g}, below {MIN_OVERLAP}). "
             "Raise --samples, or reparameterise so that the posterior is closer to normal.",
         )
-    # Terms are bounded, so a tail matters only when a few of them carry the sum.
-    elif found.pareto_k > MAX_TAIL_SHAPE and np.mean(whole.proposal_terms**2) > 4:
+    # Terms are bounded, so a tail matters only when a few of them carry the sum. A perfect proposal has equal
+    # terms and no tail to fit. Among uneven terms, a tail that cannot be fitted counts as heavy.
+    light_tail = found.pareto_k is not None and found.pareto_k <= MAX_TAIL_SHAPE
+    if not (light_tail or np.mean(whole.proposal_terms**2) <= _UNEVEN_TERMS):
+        shape = "cannot be estimated" if found.pareto_k is None else f"{found.pareto_k:.2f}, above {MAX_TAIL_SHAPE}"
         yield Problem(
             "heavy_tail",
-            f"a few proposal points dominate the estimate (Pareto k {found.pareto_k:.2f}, above "
-            f"{MAX_TAIL_SHAPE}), so its error may be understated. Raise --samples, or reparameterise.",
+            f"a few proposal points dominate the estimate (Pareto k {shape}), so its error may be understated. "
+            "Raise --samples, or reparameterise.",
         )
-    elif not agree(gap, math.hypot(halves[0].error, halves[1].error), size=whole.log_z):
+
+
+def _draw_problems(folds: Sequence[Fold], halves: Sequence[Solution]) -> Iterator[Problem]:
+    """Signs that the draws do not follow the density."""
+    whole, balanced = _average(halves), _average([fold.solve(balanced=True) for fold in folds])
+    gap = halves[0].log_z - halves[1].log_z
+    if not agree(gap, math.hypot(halves[0].error, halves[1].error), size=whole.log_z):
         yield Problem(
             "halves_disagree",
             f"the early and late draws give estimates {abs(gap):.2g} apart, more than their errors allow. "
             "Raise --warmup and --samples.",
         )
-    elif not agree(balanced.log_z - whole.log_z, math.hypot(balanced.error, whole.error), size=whole.log_z):
+    if not agree(balanced.log_z - whole.log_z, math.hypot(balanced.error, whole.error), size=whole.log_z):
         yield Problem(
             "biased_draws",
             "the draws do not follow the density: the estimate moves by "
@@ -237,14 +251,24 @@ def _bridge_problems(folds: Sequence[Fold], halves: Sequence[Solution], found: D
         )
 
 
-def _missed_modes(target: Target, points: Array, fold: Fold, whole: Solution, rng: Generator) -> Iterator[Problem]:
+def _missed_mass(target: Target, points: Array, fold: Fold, log_z: float, rng: Generator) -> float:
     # Where density / proposal is above this, neither a draw nor a proposal point has been.
-    ceiling = max(float(fold.at_draws.max()), whole.log_z + math.log(1000))
+    ceiling = max(float(fold.at_draws.max()), log_z + math.log(1000))
     draws = points.reshape(-1, points.shape[2])
-    mass = missed_mass(target, draws, lambda x: fold.proposal.log_density(x) + ceiling, whole.log_z, rng)
-    if mass > 2 * whole.error:
-        yield Problem(
-            "missed_mode",
-            f"the chains missed a region with about {mass:.2g} times the mass that they found. Remove the "
-            "symmetry behind it (with an ordered vector, say), or reparameterise.",
-        )
+    return missed_mass(target, draws, lambda x: fold.proposal.log_density(x) + ceiling, log_z, rng)
+
+
+def _allow_for_missed_mass(error: float, mass: float) -> tuple[float, list[Problem]]:
+    """The error to report, and a problem if too much was missed for an error to stand for it.
+
+    Many ordinary posteriors have a far region with too little mass for any chain to visit, yet more than the
+    bridge's small error. An AR(1) model has one where its coefficient nears 1 and its mean is unidentified.
+    """
+    if mass <= max(MAX_MISSED_MASS, 2 * error):
+        return math.hypot(error, 2 * mass), []
+    amount = f"about {mass:.2g} times the mass that they found" if math.isfinite(mass) else "too much mass to weigh"
+    message = (
+        f"the chains missed a region with {amount}. Remove the symmetry behind it (with an ordered vector, say), "
+        "or reparameterise."
+    )
+    return error, [Problem("missed_mode", message)]

@@ -1,5 +1,6 @@
 """Whether Markov chains have converged, by ArviZ's rank-normalised R-hat and effective sample size."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,8 @@ MAX_RHAT = 1.05
 # Ranking is slow, so among many coordinates only those that look worst by cheaper measures are ranked.
 _RANKED = 6
 _STUCK_SHARE = 0.95
+# A ratio so small that the Pareto fit would overflow on it.
+_NEGLIGIBLE = 1e-200
 
 
 @dataclass(frozen=True)
@@ -36,15 +39,15 @@ def assess(draws: Array, log_p: Array, names: Sequence[str], least_ess: int) -> 
 
     problems = []
     repeats = (np.diff(draws[:, :, suspects], axis=1) == 0).all(axis=2).mean(axis=1)
-    if repeats.max() > _STUCK_SHARE:
+    for chain in np.flatnonzero(repeats > _STUCK_SHARE):
         problems.append(
             Problem(
                 "stuck_chain",
-                f"chain {repeats.argmax() + 1} is stuck: {repeats.max():.0%} of its draws repeat the one before. "
+                f"chain {chain + 1} is stuck: {repeats[chain]:.0%} of its draws repeat the one before. "
                 "Reparameterise, or give other starting values.",
             )
         )
-    elif summary.rhat > MAX_RHAT:
+    if summary.rhat > MAX_RHAT:
         problems.append(
             Problem(
                 "not_converged",
@@ -52,7 +55,7 @@ def assess(draws: Array, log_p: Array, names: Sequence[str], least_ess: int) -> 
                 "Sample for longer, reparameterise, or look for separate modes.",
             )
         )
-    elif summary.ess < least_ess:
+    if summary.ess < least_ess:
         problems.append(
             Problem(
                 "low_ess",
@@ -64,9 +67,12 @@ def assess(draws: Array, log_p: Array, names: Sequence[str], least_ess: int) -> 
 
 
 def effective_size(values: Array) -> float:
-    """How many independent draws would give as precise a mean as `values`, (chain, draw)."""
+    """How many independent draws would give as precise a mean as `values`, (chain, draw).
+
+    Where that cannot be estimated, each chain counts as one draw.
+    """
     spread = values.std()
-    if not spread > 0:
+    if spread == 0:
         return float(values.size)
     size = float(_arviz().ess(_two_chains((values - values.mean()) / spread), method="mean"))
     return size if size > 0 else float(len(values))
@@ -97,10 +103,18 @@ def _arviz() -> Any:
     return array_stats
 
 
-def tail_shape(values: Array) -> float:
-    """The Pareto k of the upper tail. Above 0.5, the variance of such values cannot be estimated well."""
+def tail_shape(values: Array) -> float | None:
+    """The Pareto k of the upper tail. Above 0.5, the variance of such values cannot be estimated well.
+
+    None if no tail can be fitted, because too many of the largest values are tied.
+    """
+    # The fit takes its scale from the tail's lower quartile. If that is zero, ArviZ returns its prior without a word.
+    tail = np.sort(values)[-int(3 * math.sqrt(len(values))) - 1 :]
+    excess = tail[1:] - tail[0]
+    if not excess[int(len(excess) / 4 + 0.5) - 1] > _NEGLIGIBLE * excess[-1]:
+        return None
     try:
-        shape = _arviz().pareto_khat(values, chain_axis=None, draw_axis=-1, tail="right", r_eff=1)
-    except ValueError:  # the largest values are all equal, as under a perfect proposal
-        return 0.0
-    return float(shape) if np.isfinite(shape) else 0.0
+        shape = float(_arviz().pareto_khat(values, chain_axis=None, draw_axis=-1, tail="right", r_eff=1))
+    except ValueError:
+        return None
+    return shape if math.isfinite(shape) else None

@@ -24,6 +24,7 @@ def missed_mass(target: Target, draws: Array, log_covered: ArrayFunction, log_z:
     """Mass around other peaks, relative to the integral exp(log_z) found around `draws` (n, dimension).
 
     A point counts only if its density exceeds `log_covered`, the most that the estimate could have seen there.
+    The mass is infinite if it overflows, and NaN if it cannot be weighed.
     """
     scales = draws.std(axis=0)
     starts = _starts(draws, rng)
@@ -45,7 +46,7 @@ def missed_mass(target: Target, draws: Array, log_covered: ArrayFunction, log_z:
         log_q = -0.5 * (normals**2 + math.log(2 * math.pi)).sum(axis=1) - np.linalg.slogdet(root)[1]
         log_p = target(points)
         logs = np.where(np.isfinite(log_p) & (log_p > log_covered(points)), log_p - log_q, -np.inf)
-        mass = max(mass, float(np.exp(log_sum_exp(np.sort(logs)[:-_TRIMMED]) - log_z)) / _POINTS)
+        mass = float(np.maximum(mass, np.exp(log_sum_exp(np.sort(logs)[:-_TRIMMED]) - log_z) / _POINTS))
         distances = np.sum(np.linalg.lstsq(root, np.nan_to_num(peaks - peaks[best]).T)[0] ** 2, axis=0)
         unseen &= distances > 4 * len(scales)
     return mass

@@ -110,6 +110,9 @@ def sequential_monte_carlo(target: Target, dimension: int, seed: int, width: flo
         start = _StudentT(np.zeros(dimension), width * np.eye(dimension)) if width else _at_mode(target, dimension, rng)
         pilot, runs = _Particles(target, start, 2, rng), _Particles(target, start, _RUNS, rng)
         for stage in range(1, _MOST_STAGES + 1):
+            if not np.isfinite(pilot.ratio).any():
+                runs.log_z[:] = math.nan
+                break
             heat = 1.0 if stage == _MOST_STAGES else pilot.next_heat()
             pilot.warm_to(heat)
             runs.warm_to(heat)
