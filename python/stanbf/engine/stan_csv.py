@@ -39,6 +39,24 @@ def as_stan_csv(draws: Draws) -> Iterator[str]:
         yield "\n".join(filter(None, [above, ",".join(draws.columns), below, *rows, end])) + "\n"
 
 
+def inverse_metrics(draws: Draws, dimension: int) -> list[Array] | None:
+    """Each chain's adapted inverse metric: (dimension,) if diagonal, else (dimension, dimension).
+
+    None unless the files' comments hold one of that size for every chain.
+    """
+    metrics = []
+    for _, below_header, _ in draws.comments:
+        lines = below_header.partition("inverse mass matrix:")[2].strip().splitlines()
+        try:
+            rows = np.array([[float(number) for number in line.lstrip("#").split(",")] for line in lines])
+        except ValueError:
+            return None
+        if rows.shape not in ((1, dimension), (dimension, dimension)):
+            return None
+        metrics.append(rows[0] if len(rows) == 1 else rows)
+    return metrics if len(metrics) == len(draws.values) else None
+
+
 def _read_chain(path: PathLike) -> tuple[tuple[str, ...], Array, int | None, tuple[str, str, str]]:
     lines = read_bytes(path).decode("utf-8-sig", errors="replace").splitlines()
     comments = "\n".join(line for line in lines if line.startswith("#"))

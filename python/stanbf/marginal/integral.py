@@ -1,7 +1,7 @@
 """The integral of a program's density as written: sample it, or take its draws, and bridge."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
@@ -10,11 +10,13 @@ from stanbf import progress
 from stanbf.arrays import Array
 from stanbf.engine.density import Density
 from stanbf.engine.draws import Draws, display_name
-from stanbf.engine.unconstrain import unconstrain
+from stanbf.engine.unconstrain import Unconstrained, unconstrain
 from stanbf.errors import ModelError
 from stanbf.estimators.bridge import MAX_DOUBLINGS, Diagnostics, bridge_sampling, require_size
 from stanbf.estimators.numerics import reproducible
-from stanbf.result import Problem
+from stanbf.marginal.divergences import count_divergences, explained_by_walls
+from stanbf.marginal.solver_error import solver_error
+from stanbf.result import Omitted, Problem
 from stanbf.settings import Settings
 
 MAX_DIVERGENT_SHARE = 0.005
@@ -22,12 +24,18 @@ MAX_ON_BOUND_SHARE = 0.01
 #: A requested precision may multiply the number of draws by this much, as long as they hold this many values.
 MAX_GROWTH, MAX_VALUES = 32, 50_000_000
 _DATA_IN_A_SECOND = 4e7
+# Problems that more draws may cure.
+_CURABLE = ("low_ess", "poor_overlap", "heavy_tail", "halves_disagree")
 
 
 @dataclass(frozen=True, kw_only=True)
 class FitDiagnostics(Diagnostics):
+    """See the glossary for each number."""
+
     divergences: int | None
     on_bound: int
+    divergences_at_walls: Omitted[int] = None
+    solver_error: Omitted[float] = None
 
 
 @dataclass(frozen=True)
@@ -56,54 +64,81 @@ def integrate(density: Density, source: Draws | Callable[[Settings], Draws], set
         found = _bridge(density, source(settings), settings.mcse, seed)
         samples = settings.samples
         most = min(MAX_GROWTH * samples, MAX_VALUES // (settings.chains * density.dimension))
-        while settings.mcse and found.mcse > settings.mcse and samples < most and _may_improve(found):
+        while settings.mcse and found.mcse > settings.mcse and samples < most and _may_improve(found, settings.mcse):
             samples = min(most, math.ceil(samples * min(max(1.2 * (found.mcse / settings.mcse) ** 2, 2), 8)))
             found = _bridge(density, source(replace(settings, samples=samples)), settings.mcse, seed)
         limit = f"{samples:,} draws a chain"
-    if settings.mcse and found.mcse > settings.mcse and not found.problems:
-        message = (
-            f"the error is {found.mcse:.2g}, not the {settings.mcse:.2g} asked for, at the limit of {limit} "
-            f"and {2**MAX_DOUBLINGS} times the usual proposal points. Give more draws, or ask for less."
-        )
-        return replace(found, problems=(Problem("precision_limit", message),))
+    if settings.mcse and found.mcse > settings.mcse:
+        return replace(found, problems=(*found.problems, _precision_problem(found, settings.mcse, limit)))
     return found
 
 
-def _may_improve(found: Integral) -> bool:
-    return all(problem.code in ("low_ess", "poor_overlap", "heavy_tail") for problem in found.problems)
+def _may_improve(found: Integral, wanted: float) -> bool:
+    return not _solver_prevents(found, wanted) and all(problem.code in _CURABLE for problem in found.problems)
+
+
+def _solver_prevents(found: Integral, wanted: float) -> bool:
+    return found.diagnostics is not None and (found.diagnostics.solver_error or 0) >= wanted
+
+
+def _precision_problem(found: Integral, wanted: float, limit: str) -> Problem:
+    if _solver_prevents(found, wanted):
+        reason = "because the program's solver is not that accurate. Tighten its tolerances"
+    elif not _may_improve(found, wanted):
+        reason = "and more draws would not cure this fit's other problems. Deal with those first"
+    else:
+        reason = f"at the limit of {limit} and {2**MAX_DOUBLINGS} times the usual proposal points. Give more draws"
+    message = f"the error is {found.mcse:.2g}, not the {wanted:.2g} asked for, {reason}, or ask for less."
+    return Problem("precision_limit", message)
 
 
 def _bridge(density: Density, draws: Draws, mcse: float | None, seed: int) -> Integral:
     with progress.step("Bridge sampling"), reproducible():
-        free = unconstrain(draws, density, np.random.default_rng(seed))
+        rng = np.random.default_rng(seed)
+        free = unconstrain(draws, density, rng)
+        density_error = solver_error(density, free.points)
         names = [display_name(name) for name in density.free_names]
         found = bridge_sampling(
             free.points,
             density,
             gradient=density.gradient,
             seed=seed,
-            mcse=mcse,
+            # The solver takes its share of a requested precision. If it takes all, more points are of no use.
+            mcse=math.sqrt(mcse**2 - density_error**2) if mcse and mcse > density_error else None,
             proposals=_affordable(density, draws),
             names=names,
         )
-    divergences = int(draws.column("divergent__").sum()) if "divergent__" in draws.columns else None
-    diagnostics = FitDiagnostics(**asdict(found.diagnostics), divergences=divergences, on_bound=free.on_bound)
-    problems = list(found.problems)
-    # A trajectory that meets a region which the program rejects is counted as divergent, and is harmless.
-    walled = diagnostics.rejected > MAX_DIVERGENT_SHARE * diagnostics.proposals
-    if divergences and divergences > MAX_DIVERGENT_SHARE * diagnostics.draws and not walled:
-        message = (
-            f"{divergences} of {diagnostics.draws} transitions diverged, so the draws may miss part of the "
-            "posterior. Raise --adapt-delta, or reparameterise."
+        divergences, at_walls = count_divergences(draws), None
+        if found.diagnostics.rejected and (divergences or 0) > MAX_DIVERGENT_SHARE * found.diagnostics.draws:
+            at_walls = explained_by_walls(density, draws, free.points, found.diagnostics.overlap, rng)
+    diagnostics = FitDiagnostics(
+        **asdict(found.diagnostics),
+        divergences=divergences,
+        on_bound=free.on_bound,
+        divergences_at_walls=at_walls,
+        solver_error=density_error or None,
+    )
+    problems = (*found.problems, *_sampler_problems(diagnostics, free))
+    error = math.hypot(found.mcse, density_error)
+    return Integral(found.log_integral, error, problems, diagnostics, draws, free.points)
+
+
+def _sampler_problems(found: FitDiagnostics, free: Unconstrained) -> Iterator[Problem]:
+    at_walls = found.divergences_at_walls or 0
+    # A trajectory that ended at a wall had no chance to diverge elsewhere, so it is left out on both sides.
+    if (found.divergences or 0) - at_walls > MAX_DIVERGENT_SHARE * (found.draws - at_walls):
+        excused = f", and the program's own rejections explain only about {at_walls}" if at_walls else ""
+        yield Problem(
+            "divergences",
+            f"{found.divergences} of {found.draws} transitions diverged{excused}, so the draws may miss part of the "
+            "posterior. Raise --adapt-delta, or reparameterise.",
         )
-        problems.append(Problem("divergences", message))
-    if free.on_bound > MAX_ON_BOUND_SHARE * diagnostics.draws:
-        message = (
-            f"{free.on_bound} draws of `{'`, `'.join(free.bound_names)}` lie exactly on a bound, so their true "
-            "values are lost. Save more digits (sig_figs=17), or reparameterise on the log or logit scale."
+    if found.on_bound > MAX_ON_BOUND_SHARE * found.draws:
+        yield Problem(
+            "draws_on_bound",
+            f"{found.on_bound} draws of `{'`, `'.join(free.bound_names)}` lie exactly on a bound, so their true "
+            "values are lost. Save more digits (sig_figs=17), or reparameterise on the log or logit scale.",
         )
-        problems.append(Problem("draws_on_bound", message))
-    return Integral(found.log_integral, found.mcse, tuple(problems), diagnostics, draws, free.points)
 
 
 def _affordable(density: Density, draws: Draws) -> int:
