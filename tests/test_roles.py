@@ -231,7 +231,9 @@ def test_a_comment_settles_a_doubt(name, role, letter, above):
 
 
 def test_a_comment_on_a_block_or_a_declaration():
-    read(MU, OWN + "- if (flag) { // stanbf: prior\nP y2 ~ normal(mu, s);\nP U ~ normal(mu, s); }\nL y ~ normal(mu, s);")
+    read(
+        MU, OWN + "- if (flag) { // stanbf: prior\nP y2 ~ normal(mu, s);\nP U ~ normal(mu, s); }\nL y ~ normal(mu, s);"
+    )
     model = OWN + "{} c ~ normal(mu, s);\nL y ~ normal(mu, s);"
     read(MU + "\nvector<lower=0>[M] c; // stanbf: prior", model.format("P"))
     marked = MU + "\n// stanbf: likelihood\nvector<lower=0>[N] c;"

@@ -16,6 +16,7 @@ from stanbf.engine.data import Data, explain_data_error
 from stanbf.engine.recording import Recording
 from stanbf.engine.workers import Worker, borrowed, cores
 from stanbf.errors import InputError, ModelError, ToolchainError
+from stanbf.language.source import is_solver
 
 # More workers start once a density has used this many seconds, and share batches that take this long.
 _WORTH_A_WORKER = 0.4
@@ -39,10 +40,14 @@ class Density:
         self._seconds, self._seconds_per_point = 0.0, 0.0
         #: Stan's reasons for the rejections in the latest batch, citing lines of the compiled text.
         self.rejections: list[str] = []
+        #: Whether the program is known to use a solver that works to a tolerance.
+        self.calls_a_solver = False
 
     @classmethod
     def of(cls, built: Build, data: Data, seed: int) -> "Density":
-        return cls(built.library, data, seed, runtime=built.toolchain.key, locate=built.source.locate)
+        density = cls(built.library, data, seed, runtime=built.toolchain.key, locate=built.source.locate)
+        density.calls_a_solver = any(map(is_solver, built.source.tokens))
+        return density
 
     def __enter__(self) -> "Density":
         try:
@@ -65,6 +70,13 @@ class Density:
 
     def gradient(self, points: Array, *, jacobian: bool = True, off: Collection[int] = ()) -> Array:
         return self._evaluate(points, jacobian, True, off)[1]
+
+    def as_sampled(self, points: Array) -> Array:
+        """The log density as the sampler computes it, along with its gradient.
+
+        An adaptive solver then controls the error of the derivatives too, so it takes other steps.
+        """
+        return self._evaluate(points, True, True, ())[0]
 
     def record(
         self, points: Array, switches: int, *, off: Collection[int], watched: Mapping[int, int], nudges: ArrayLike = ()

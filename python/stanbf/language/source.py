@@ -28,6 +28,9 @@ COMMENT.3: /\/\/[^\r\n]*|\/\*[\s\S]*?\*\//
 %ignore /\s+/
 """
 _PLACE = re.compile(r"\(in '[^']*', line (\d+), column [^)]*\)")
+_SOLVER = re.compile(
+    r"(integrate_ode|ode_(rk45|ckrk|adams|bdf|adjoint)|dae|algebra_solver|solve_(newton|powell)|integrate_1d)(_\w+)?"
+)
 _MARK = re.compile(r"(?:^/[/*]+|//)\s*stanbf\s*:\s*(\w*)", re.IGNORECASE)
 
 
@@ -117,6 +120,11 @@ class Source:
         found = [token for token, _ in _expand(next(iter(self.files)), self.files.__getitem__, {})]
         code = [token for token in found if token.type != "COMMENT"]
         return [False, *(after.start_pos != before.end_pos for before, after in pairwise(code))]
+
+
+def is_solver(function: str) -> bool:
+    """Whether one of Stan's functions works to a tolerance."""
+    return bool(_SOLVER.fullmatch(function))
 
 
 def _expand(name: str, read: Callable[[str], str], files: dict[str, str]) -> Iterator[tuple[Token, str]]:

@@ -106,7 +106,7 @@ def estimate(checked: Checked, settings: Settings, *, draws: Draws | None = None
         integral = integrate(density, source or _no_sampler, replace(settings, mcse=wanted), seed)
     mcse, problems = math.hypot(integral.mcse, prior.mcse), [*integral.problems, *prior_problems(prior)]
     problems += _impossible_value(checked, integral.log_value - prior.log_constant, mcse)
-    if settings.mcse and mcse > settings.mcse and not problems:
+    if settings.mcse and mcse > settings.mcse and all(problem.code != "precision_limit" for problem in problems):
         message = f"the error is {mcse:.2g}, not the {settings.mcse:.2g} asked for, because of the prior's constant."
         problems.append(Problem("precision_limit", message))
     return Evidence(

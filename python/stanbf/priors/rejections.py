@@ -3,11 +3,12 @@
 import math
 import re
 
+from stanbf.language.source import is_solver
+
 _COMPLAINT = re.compile(r" is (\S+?),? but must be (.*?)(?: \(in '|$)", re.DOTALL)
 _NUMBER = re.compile(r"-?\d+\.?\d*(?:e[+-]?\d+)?")
 # Stan's names for the variate of a distribution.
 _VARIATE = re.compile(r"random variable|successes variable|failures variable|dependent variable", re.IGNORECASE)
-_SOLVER = re.compile(r"(integrate_)?(ode|dae)(_\w+)?|algebra_solver\w*|solve_\w+")
 
 
 def is_out_of_range(message: str) -> bool:
@@ -38,4 +39,4 @@ def is_about_the_variate(message: str) -> bool:
 
 def passes_through_a_solver(operations: frozenset[str]) -> bool:
     """A solver's own errors can break any constraint, so its rejections say nothing of the prior."""
-    return any(map(_SOLVER.fullmatch, operations))
+    return any(map(is_solver, operations))

@@ -99,7 +99,9 @@ class _Candidate:
             # As in `y + error ~ normal(mu, sigma)`, with one bounded error for each rounded value.
             paired = any(self.forms.have_the_same_size(self.name, data) for data in call.variate.series)
             # Or as in `limit + exp(raw) ~ normal(mu, sigma)`, beside observations with that very distribution.
-            is_own_transform = not call.variate.series and self.name not in call.variate.added and self.twins(exactly=True)
+            is_own_transform = (
+                not call.variate.series and self.name not in call.variate.added and self.twins(exactly=True)
+            )
             return len(self.densities) == 1 and (is_own_transform or (paired and bool(self.variable.limits)))
         return not self.forms.may_be_backwards(call, term)
 

@@ -148,9 +148,14 @@ def _fit_facts(found: Diagnostics) -> Iterator[tuple[str, str]]:
     draws = f"{found.draws:,}; R-hat {found.rhat or float('nan'):.3f}, effective sample size {found.ess:.0f}"
     if isinstance(found, FitDiagnostics):
         draws += "" if found.divergences is None else f", {found.divergences} divergences"
+        draws += f" (about {found.divergences_at_walls} at the program's own walls)" * bool(found.divergences_at_walls)
         draws += f", {found.on_bound} on a bound" if found.on_bound else ""
     yield "Draws", draws
     yield "Proposals", f"{found.proposals:,}; overlap {found.overlap:.2f}, {found.rejected:,} rejected"
+    if found.missed_mass:
+        yield "Missed mass", f"{found.missed_mass:.2g}, which is allowed for in the error"
+    if isinstance(found, FitDiagnostics) and found.solver_error:
+        yield "Solver", f"its tolerance adds {found.solver_error:.2g} to the error"
 
 
 @_sections.register
