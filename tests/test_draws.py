@@ -226,7 +226,7 @@ def test_a_tilde_in_a_branch_that_depends_on_a_parameter_is_refused():
 @pytest.fixture
 def foreign_library():
     """The library with stanbf's batch function renamed, which leaves BridgeStan's own interface."""
-    ours = Program.of(read_source(write("m.stan", QUIRKS))).build().library.read_bytes()
+    ours = build(Program.of(read_source(write("m.stan", QUIRKS)))).library.read_bytes()
     assert b"stanbf_log_densities" in ours
     library = Path("foreign.so").absolute()
     library.write_bytes(ours.replace(b"stanbf_log_densities", b"hidden_log_densities"))

@@ -208,10 +208,13 @@ def _average(halves: Sequence[Solution]) -> Solution:
 
 def _proposal_problems(folds: Sequence[Fold], whole: Solution, found: Diagnostics) -> Iterator[Problem]:
     """Signs that the proposal points do not represent the posterior."""
-    if (share := sum(fold.infinite for fold in folds) / found.proposals) > whole.error:
+    # Far out in a tail, where the posterior has next to no mass, an overflow loses nothing.
+    weights = np.nan_to_num(np.exp(np.concatenate([fold.beside_infinite for fold in folds]) - whole.log_z), nan=1.0)
+    if weights.sum() / found.proposals > whole.error:
+        share = len(weights) / found.proposals
         yield Problem(
             "infinite_density",
-            f"the density is infinite at {share:.2%} of the proposal points, as when a value rounds to its "
+            f"the density is infinite at {100 * share:.2g}% of the proposal points, as when a value rounds to its "
             "bound. Their mass is missing. Reparameterise, on the log or logit scale for example.",
         )
     if not found.overlap >= MIN_OVERLAP:

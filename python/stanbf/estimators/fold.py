@@ -43,8 +43,9 @@ class Fold:
         self.proposal, self._rng = proposal, rng
         self.at_draws = log_p - proposal.log_density(draws.reshape(-1, dimension)).reshape(log_p.shape)
         self.at_proposals = np.empty((0, size))
-        #: Proposal points whose density overflowed, as on a bound. They count as zero.
-        self.infinite = 0
+        #: Proposal points whose density overflowed, as on a bound, count as zero. For each of them, this holds
+        #: log(density / proposal) a little further in, or NaN if that is not finite either.
+        self.beside_infinite = np.empty(0)
         self._effective_draws = min(effective_size(np.tanh(self.at_draws - np.median(self.at_draws))), log_p.size)
         self._sobol = (qmc.Sobol(dimension, bits=_BITS, rng=rng).random(size).T * 2**_BITS).astype(np.int32, "C")
 
@@ -56,10 +57,25 @@ class Fold:
             shift = self._rng.integers(2**_BITS, size=(dimension, 1), dtype=np.int32)
             for start in range(0, size, step):
                 uniforms = ((self._sobol[:, start : start + step] ^ shift) + 0.5) / 2**_BITS
-                points, log_q = self.proposal.transport(ndtri(uniforms))
-                row[start : start + step] = target(np.nan_to_num(points)) - log_q
-        self.infinite += int(np.isposinf(ratios).sum())
+                normals = ndtri(uniforms)
+                row[start : start + step] = found = self._log_ratios(target, normals.copy())
+                if np.isposinf(found).any():
+                    inside = self._nearest_finite(target, normals[:, np.isposinf(found)])
+                    self.beside_infinite = np.append(self.beside_infinite, inside)
         self.at_proposals = np.vstack([self.at_proposals, np.where(np.isfinite(ratios), ratios, -np.inf)])
+
+    def _log_ratios(self, target: Target, normals: Array) -> Array:
+        points, log_q = self.proposal.transport(normals)
+        return np.asarray(target(np.nan_to_num(points)) - log_q)
+
+    def _nearest_finite(self, target: Target, normals: Array) -> Array:
+        """The first finite log ratio on the way from each point to the centre of the proposal."""
+        found = np.full(normals.shape[1], np.nan)
+        for shrinkage in np.linspace(0.98, 0.5, 13):
+            if (left := np.isnan(found)).any():
+                ratios = self._log_ratios(target, shrinkage * normals[:, left])
+                found[left] = np.where(np.isfinite(ratios), ratios, np.nan)
+        return found
 
     def solve(self, *, balanced: bool = False) -> Solution:
         """The optimal bridge weighs each side by its effective size. The balanced one weighs them alike."""

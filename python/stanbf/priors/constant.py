@@ -3,16 +3,18 @@
 import math
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
-from stanbf.arrays import Array
+from stanbf.arrays import Array, ArrayFunction
 from stanbf.estimators.numerics import reproducible
+from stanbf.language.flow import Names
 from stanbf.language.program import Program
 from stanbf.language.switches import Switch
 from stanbf.priors.elimination import eliminate
-from stanbf.priors.evaluator import Evaluator, starting_points
+from stanbf.priors.evaluator import Evaluator, points_that_pass
 from stanbf.priors.findings import Findings, numbers_in
 from stanbf.priors.geometry import find_parameters
 from stanbf.priors.joint import is_normalised
@@ -87,9 +89,9 @@ def integrate_prior(found: Findings, bounds: dict[Switch, Rule], evaluator: Eval
     factors = [Factor(term.flow.parameters, term, is_wall=term.is_constraint) for term in found.having("prior")]
     with reproducible():
         factors += find_walls(found, evaluator, parameters)
-        candidates = starting_points(evaluator.density.dimension)
-        remainder = Remainder(evaluator, found.forms, parameters, factors, candidates, _landmarks(found))
-        probes = candidates[np.isfinite(remainder.values(factors, candidates))][:_PROBES]
+        remainder = Remainder(evaluator, found.forms, parameters, factors, np.empty(0), _landmarks(found))
+        parts: list[tuple[Names, ArrayFunction]] = [(f.parameters, partial(remainder.values, [f])) for f in factors]
+        probes = points_that_pass(partial(remainder.values, factors), parts, evaluator.density)[:_PROBES]
         if len(probes) >= (3 if parameters else 1):
             steps = list(eliminate(replace(remainder, probes=probes), seed))
         else:

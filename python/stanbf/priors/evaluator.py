@@ -2,13 +2,16 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stanbf.arrays import Array
+from stanbf.arrays import Array, ArrayFunction
 from stanbf.engine.density import Density
+from stanbf.engine.draws import variable_of
 from stanbf.engine.recording import Recording
+from stanbf.language.flow import Names
 from stanbf.language.program import Program
 from stanbf.language.terms import Term
 
@@ -77,11 +80,31 @@ def starting_points(dimension: int) -> Array:
 
 
 def valid_points(evaluator: Evaluator, terms: Collection[Term]) -> Array:
-    """Up to 32 of the starting points, at which the terms are finite. There may be none."""
-    for points in np.split(starting_points(evaluator.density.dimension), [4, 32]):
-        if (valid := np.isfinite(evaluator.values(terms, points))).sum() >= 2:
-            break
-    return np.asarray(points[valid][:32])
+    """Some points at which the terms are finite. There may be none."""
+    candidates = starting_points(evaluator.density.dimension)
+    if np.isfinite(evaluator.values(terms, candidates[:4])).all():
+        return candidates[:4]
+    conditions = [(term.flow.parameters, partial(evaluator.values, [term])) for term in terms]
+    return points_that_pass(partial(evaluator.values, terms), conditions, evaluator.density)
+
+
+def points_that_pass(whole: ArrayFunction, parts: list[tuple[Names, ArrayFunction]], density: Density) -> Array:
+    """The starting points at which a log density is finite. `parts` add up to it, each with its parameters.
+
+    With many conditions, no point may meet them all by chance. They are then met one at a time.
+    """
+    points = starting_points(density.dimension)
+    if (passing := np.isfinite(whole(points))).sum() >= 3:
+        return np.asarray(points[passing])
+    owners = np.array([variable_of(name) for name in density.free_names])
+    rng, wider = np.random.default_rng(0), np.vstack([points, 4 * points])
+    for names, part in 3 * parts:
+        places = np.flatnonzero(np.isin(owners, list(names)))
+        for _ in range(8):
+            if not len(failing := np.flatnonzero(~np.isfinite(part(points)))):
+                break
+            points[np.ix_(failing, places)] = rng.choice(wider, len(failing))[:, places] * rng.uniform(0.9, 1.1)
+    return np.asarray(points[np.isfinite(whole(points))])
 
 
 def _has_jacobian(terms: Collection[Term]) -> bool:

@@ -3,8 +3,6 @@
 A value that merely gives the observations no density is another matter. It keeps its prior mass.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -23,27 +21,32 @@ _NEAR, _FAR = np.array([-0.3, 0.3, -1.0, 1.0, -2.0, 2.0]), np.array([-5.0, 5.0, 
 
 
 def find_walls(found: Findings, evaluator: Evaluator, parameters: list[Parameter]) -> list[Factor]:
-    """Moves one parameter at a time away from a valid point, and sees what fails."""
+    """For each term, moves one parameter at a time away from a valid point, and sees whether the term fails."""
     terms = [term for term in found.forms.terms if not term.is_constraint]
-    start = valid_points(evaluator, found.forms.terms)
-    culprits: dict[Term | None, set[str]] = defaultdict(set)
-    for parameter in parameters if len(start) else ():
-        near, far = (_moved(start[0], parameter, values) for values in (_NEAR, _FAR))
-        if np.isfinite(evaluator.values(terms, np.vstack([near, far]))).all():
+    solved = joined(term.flow for term in terms if rejections.passes_through_a_solver(term.flow.operations)).parameters
+    suspects = [parameter for parameter in parameters if parameter.name not in solved]
+    walls = []
+    # None stands for the code that runs whichever terms are on. What fails there would fail in every term.
+    for term in (None, *terms):
+        on = [term] if term else []
+        holding = [parameter for parameter in suspects if term is None or _is_an_argument(parameter, term, found)]
+        start = valid_points(evaluator, on) if holding else ()
+        culprits = [
+            parameter for parameter in holding if len(start) and _fails(parameter, on, start[0], found, evaluator)
+        ]
+        if not culprits:
             continue
-        holding = [term for term in terms if parameter.name in term.flow.parameters]
-        if any(rejections.passes_through_a_solver(term.flow.operations) for term in holding):
-            continue
-        for term in _failing(parameter, holding, found, evaluator, near, far):
-            culprits[term] |= _arguments_with(parameter.name, term).parameters
-    return [
-        Factor(
-            frozenset(names),
-            function=partial(_where_defined, evaluator, term, names, parameters, start[0]),
-            is_wall=True,
-        )
-        for term, names in culprits.items()
-    ]
+        names = joined(_arguments_with(parameter.name, term) for parameter in culprits).parameters
+        places = np.concatenate([parameter.free for parameter in parameters if parameter.name in names])
+        walls.append(Factor(names, function=partial(_where_defined, evaluator, on, places, start[0]), is_wall=True))
+        suspects = [parameter for parameter in suspects if term or parameter not in culprits]
+    return walls
+
+
+def _is_an_argument(parameter: Parameter, term: Term, found: Findings) -> bool:
+    """An argument that is made from the observations, as `mu + b * y[t - 1]` is, rules out data and not parameters."""
+    uses_observations = _arguments_with(parameter.name, term).unsummarised & found.observed
+    return parameter.name in term.flow.parameters and not uses_observations
 
 
 def _moved(start: Array, parameter: Parameter, values: Array) -> Array:
@@ -56,29 +59,21 @@ def _moved(start: Array, parameter: Parameter, values: Array) -> Array:
     return rows
 
 
-def _failing(
-    parameter: Parameter, terms: list[Term], found: Findings, evaluator: Evaluator, near: Array, far: Array
-) -> Iterator[Term | None]:
-    """The terms that the parameter can make undefined. None stands for code that runs whichever terms are on."""
-    flow = joined(term.flow for term in terms)
+def _fails(parameter: Parameter, on: list[Term], start: Array, found: Findings, evaluator: Evaluator) -> bool:
+    """Whether some value of the parameter makes the program undefined, with these terms on."""
+    flow = joined(term.flow for term in on or found.forms.terms if parameter.name in term.flow.parameters)
+    under_a_root = parameter.name in flow.under_a_root
     # A Gaussian process's covariance fails by rounding alone, at quite ordinary values.
     is_delicate = any(operation == "exp" or operation.startswith("gp_") for operation in flow.operations)
-    for term in (None, *terms):
-        on = [term] if term else []
-        if term and _arguments_with(parameter.name, term).unsummarised & found.observed and term.calls:
-            continue
-        evaluator.values(on, far)
-        reasons = list(filter(rejections.is_out_of_range, evaluator.density.rejections))
-        values = evaluator.values(on, near)
-        under_a_root = parameter.name in (term.flow if term else flow).under_a_root
-        for reason in evaluator.density.rejections:
-            is_invalid = rejections.is_out_of_range(reason) or (rejections.is_misshapen(reason) and not is_delicate)
-            if is_invalid or (under_a_root and "nan" in reason) or _is_a_guard(reason, found):
-                reasons.append(reason)
-        if (under_a_root and np.isnan(values).any()) or not all(map(rejections.is_about_the_variate, reasons)):
-            yield term
-            if term is None:
-                return
+
+    evaluator.values(on, _moved(start, parameter, _FAR))
+    reasons = list(filter(rejections.is_out_of_range, evaluator.density.rejections))
+    values = evaluator.values(on, _moved(start, parameter, _NEAR))
+    for reason in evaluator.density.rejections:
+        is_invalid = rejections.is_out_of_range(reason) or (rejections.is_misshapen(reason) and not is_delicate)
+        if is_invalid or (under_a_root and "nan" in reason) or _is_a_guard(reason, found):
+            reasons.append(reason)
+    return (under_a_root and bool(np.isnan(values).any())) or not all(map(rejections.is_about_the_variate, reasons))
 
 
 def _is_a_guard(reason: str, found: Findings) -> bool:
@@ -95,11 +90,8 @@ def _arguments_with(name: str, term: Term | None) -> Flow:
     return joined(arguments) | Flow(frozenset([name]))
 
 
-def _where_defined(
-    evaluator: Evaluator, term: Term | None, names: set[str], parameters: list[Parameter], start: Array, points: Array
-) -> Array:
+def _where_defined(evaluator: Evaluator, on: list[Term], places: Array, start: Array, points: Array) -> Array:
     """The other parameters stay at a valid point, where they cannot make the term overflow."""
-    places = np.concatenate([parameter.free for parameter in parameters if parameter.name in names])
     rows = np.tile(start, (len(points), 1))
     rows[:, places] = points[:, places]
-    return np.where(np.isfinite(evaluator.values([term] if term else [], rows)), 0.0, -np.inf)
+    return np.where(np.isfinite(evaluator.values(on, rows)), 0.0, -np.inf)
