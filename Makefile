@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 BENCH := PYTHONPATH=tests $(BIN)/python
 
-.PHONY: demo test lint test-browser test-install test-r bench bench-reliability bench-speed schema
+.PHONY: demo test lint test-browser test-forms test-install test-r bench bench-reliability bench-speed schema
 
 demo: .venv/installed
 	@$(BIN)/stanbf demo
@@ -18,8 +18,8 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Each needs more than Python: Chromium and a Japanese font, git, or a download of R.
-test-browser test-install test-r: test-%: .venv/installed-dev
+# Each needs more than the rest: Chromium and a Japanese font, sixty compiles, git, or a download of R.
+test-browser test-forms test-install test-r: test-%: .venv/installed-dev
 	$(BIN)/pytest -q -m $*
 
 bench: .venv/installed-dev

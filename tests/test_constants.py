@@ -46,7 +46,6 @@ model {
         {"y": 0.3},
     )
     expected = stats.norm.logcdf(-1 / math.sqrt(5)) + math.log(1 / 4) - 2 * LOG2 + math.log(1 / 4) - math.log(200)
-    print(found)
     assert (found.prior.status, found.prior.log_constant) == ("corrected", pytest.approx(expected, abs=1e-7))
 
 

@@ -158,15 +158,12 @@ model {
   if (flag) branch ~ gamma(2, 1); else branch ~ std_normal();
   pair.1 ~ std_normal();
   pair.2 ~ std_normal();
-  for (n in 1:N) target += log_mix(first, normal_lpdf(y[n] | kernel, 1), normal_lpdf(y[n] | moved, scale));
+  for (n in 1:N) target += log_mix(first, normal_lpdf(y[n] | floored[1, 1], 1), normal_lpdf(y[n] | moved, scale));
 }
 """,
     )
     prior = checked(path, {"N": 2, "y": [0.5, 1], "location": 0.5, "floors": [-1, 0, 2], "flag": 1})
     found = constants(prior)
-    assert found.pop("first", 0) + found.pop("second", 0) + found.pop("", 0) == pytest.approx(
-        2 * math.log1p(-math.exp(-2))
-    )
     assert found == pytest.approx(
         {
             "cauchy_scale": -LOG2,
@@ -177,6 +174,8 @@ model {
             "spiked": LOG2,
             "vague": special.gammaln(0.001) - 0.001 * math.log(0.001),
             "kernel": math.log(6),
+            "first": math.log1p(-math.exp(-2)),
+            "second": math.log1p(-math.exp(-2)),
             "log_scale": -LOG2,
             "twice": -math.log(4 * math.pi) / 2,
             "steps": -math.log(6),
@@ -227,17 +226,22 @@ def test_truncation_that_depends_on_hyperparameters_and_narrow_priors():
 
 
 def test_a_constant_that_must_be_sampled_adds_its_error():
-    path = program("real a; real<lower=0> b;", "a ~ normal(1, 1); b ~ normal(a, 1); y ~ normal(a, 1);")
+    path = program(
+        "real a; real c; real<lower=0> b;", "[a, c] ~ normal(1, 1); b ~ normal(a + c, 1); y ~ normal(a + 0 * b, 1);"
+    )
     found = stanbf.evidence(path, {"y": Y}, seed=1)
-    constant = stats.norm.logcdf(1 / math.sqrt(2))
-    whole = log_integral(lambda a: stats.norm.pdf(a, 1) * stats.norm.cdf(a) * stats.norm.pdf(Y, a), -20, 20)
+    constant = stats.norm.logcdf(2 / math.sqrt(3))
+
+    def joint(a):
+        return stats.norm.pdf(a, 1) * stats.norm.cdf((a + 1) / math.sqrt(2)) * stats.norm.pdf(Y, a)
+
     assert_close(found.prior.log_constant, found.prior.mcse, constant)
     assert found.mcse == math.hypot(found.log_integral_mcse, found.prior.mcse) > found.log_integral_mcse
-    assert_evidence(found, whole - constant)
+    assert_evidence(found, log_integral(joint, -20, 20) - constant)
 
 
 def test_a_constant_that_cannot_be_established_is_unreliable():
-    path = program("real mu; vector<lower=0>[150] x;", "mu ~ std_normal(); x ~ normal(mu, 1); y ~ normal(x[1], 1);")
+    path = program("vector<lower=0>[150] x;", "x[1] ~ std_normal(); x[2:] ~ normal(x[:149], 1); y ~ normal(x[1], 1);")
     found = stanbf.evidence(path, {"y": Y}, seed=1, samples=250, warmup=250)
     assert (found.prior.status, found.reliable) == ("unknown", False)
     assert "prior_unknown" in [problem.code for problem in found.problems]
@@ -308,28 +312,20 @@ model {
 """
 
 
-@pytest.mark.parametrize(("form", "line"), [(1, 6), (2, 7), (3, 8), (4, 10), (5, 11)])
-def test_an_unclear_statement_is_quoted_and_can_be_settled(form, line):
+@pytest.mark.parametrize("form", range(1, 6))
+def test_a_likelihood_that_looks_like_a_prior_is_not_normalised_away(form):
     path, data = write("m.stan", UNCLEAR), {"form": form, "N": 2, "y": [0.2, 1.1], "limit": 1.5}
-    with pytest.raises(ModelError, match=rf"(?s)m.stan, line {line}\).*--observed NAME.*--priors as-written") as raised:
-        stanbf.evidence(path, data)
-    assert UNCLEAR.split("\n")[line - 1].strip() in str(raised.value)
 
     def joint(mu):
         return stats.norm.pdf(mu) * stats.norm.pdf(data["y"], mu).prod() * (stats.norm.sf(1.5, mu) if form == 4 else 1)
 
     truth = log_integral(joint, -10, 10)
+    assert_evidence(stanbf.evidence(path, data, seed=1), truth)
     assert_evidence(stanbf.evidence(path, data, observed=["y", "unseen"], seed=1), truth)
     unchecked = stanbf.evidence(path, data, priors="as-written", seed=1)
     assert_evidence(unchecked, truth)
     assert unchecked.prior.status == "as-written"
     assert "taken as written" in str(unchecked)
-
-
-def test_a_bound_that_comes_from_the_observations_is_not_normalised_away():
-    path = program("real<lower=max(y)> top;", "top ~ exponential(1); y ~ uniform(0, top);", "vector[2] y;")
-    with pytest.raises(ModelError, match="limits a parameter by the observations"):
-        checked(path, {"y": [1, 2]})
 
 
 SHARED = """

@@ -117,7 +117,8 @@ def _settle(step: Step, mass: Mass, remainder: Remainder, changes_at: ArrayFunct
         return np.asarray(remainder.values(step.factors, rows) - remainder.values(step.factors, origin[None]))
 
     if _is_negligible(changes - held(tests), mass):
-        return replace(step, left=Factor(names, function=held))
+        left = Factor(names, function=lambda points: held(points) + mass.log_value)
+        return replace(step, mass=replace(mass, log_value=0.0), left=left)
 
     # The integral may be a power of a scale, as when a normal is confined to a sum of zero.
     places = np.concatenate([other.free for other in neighbours])

@@ -17,6 +17,8 @@ MAX_GAUSSIAN_SIZE = 2000
 MAX_DISTINCT_ELEMENTS = 500
 _MAX_ERROR = 1e-4
 _HUGE = 1e4
+# The logistic function rounds to 1 at about 36, and nothing else gives out sooner.
+_FIRST_OVERFLOW = 30
 _EXPONENTIAL = re.compile("exp|inv_logit|inv_cloglog|tanh|power|pow$|_jacobian|_constrain")
 # Elements whose log densities have the same shape at these positions have the same prior.
 _PROFILE = np.array([0.0, -1.3, 0.7, 2.1, -3.9, -12.0, 12.0])
@@ -130,19 +132,35 @@ def _past_overflow(log_f: ArrayFunction, x: Array) -> Array:
     """
     values = log_f(x)
     for side in (-1, 1):
-        if np.isfinite(values[side * x > 0]).all():
-            continue
-        outward = side * np.geomspace(8, 1500, 48)
-        edge = outward[np.argmin(np.isfinite(log_f(outward))) - 1]
-        window = edge * np.array([0.4, 0.45, 0.5])
-        heights = log_f(window)
-        first, second = np.diff(heights)
-        # Nothing overflows before about 36, and nothing rises for hundreds of units only to meet a true limit.
-        is_overflow = abs(edge) > (30 if second < 0 else 300)
-        if is_overflow and abs(second - first) < 1e-4 * max(abs(second), 1e-3):
-            continued = heights[2] + second * (x - window[2]) / (window[2] - window[1])
-            values = np.where(side * (x - window[2]) > 0, continued, values)
+        if np.any(side * x > _FIRST_OVERFLOW / 2) and (edge := _overflow_edge(log_f, side)):
+            window = edge * np.array([0.45, 0.5])
+            inner, outer = log_f(window)
+            continued = outer + (outer - inner) * (x - window[1]) / (window[1] - window[0])
+            values = np.where(side * (x - window[1]) > 0, continued, values)
     return values
+
+
+def _overflow_edge(log_f: ArrayFunction, side: int) -> float | None:
+    """Where a straight tail breaks off for no reason but floating point, if it does."""
+    outward = side * np.geomspace(8, 1500, 48)
+    slopes = np.diff(log_f(outward)) / np.abs(np.diff(outward))
+    is_straight = np.abs(np.diff(slopes)) < 1e-4 * np.maximum(np.abs(slopes[1:]), 1e-3)
+    if not is_straight.any():
+        return None
+    start = int(np.argmax(is_straight))
+    breaks = np.flatnonzero(~np.isfinite(slopes[start:]))
+    # Stan's exp of a vector does not reach zero, but sticks at its least value. The slope then changes instead.
+    kinks = np.flatnonzero(np.abs(slopes[start:] - slopes[start]) > 0.1 * abs(slopes[start]) + 1e-6)
+    if len(kinks) and abs(outward[start + kinks[0]]) > 150:
+        return float(outward[start + kinks[0]])
+    edge = float(outward[start + breaks[0]]) if len(breaks) else 0.0
+    # A tail that rises for a little while and then ends has met a true limit.
+    is_overflow = abs(edge) > (_FIRST_OVERFLOW if slopes[start] < 0 else 300)
+    if not is_overflow:
+        return None
+    # Rounding bends the last few steps before the edge.
+    stays_straight = 0.45 * abs(edge) >= abs(outward[start]) and not np.any(kinks < breaks[0] - 3)
+    return edge if stays_straight else None
 
 
 def _is_additive(

@@ -55,6 +55,8 @@ def read_off(parameter: Parameter, remainder: Remainder) -> ReadOff | None:
     """None unless each value has exactly one built-in density, or none that needs one."""
     group = _sharing_a_density(parameter, remainder)
     factors = remainder.factors_on(group)
+    if not factors and parameter.kind == "elementwise":
+        return _of_a_box(parameter, remainder)
     if not factors:
         volume = _log_volume(parameter, remainder)
         return None if volume is None else ReadOff(group, volume, [])
@@ -219,6 +221,16 @@ def _collapsed(columns: Array) -> Array:
 def _shape(parameter: Parameter, remainder: Remainder) -> list[int]:
     last = remainder.evaluator.density.names[parameter.stored.max()]
     return [int(size) for size in re.findall(r"\.(\d+)", last)]
+
+
+def _of_a_box(parameter: Parameter, remainder: Remainder) -> ReadOff | None:
+    """With no density, the mass of a parameter is the product of its widths."""
+
+    def log_widths(points: Array) -> Array:
+        lower, upper = limits(parameter, remainder.evaluator, remainder.probes[0], points)
+        return np.broadcast_to(np.log(upper - lower).sum(axis=1), len(points))
+
+    return ReadOff([parameter], 0.0, [log_widths]) if np.isfinite(log_widths(remainder.probes[:1])).all() else None
 
 
 def _log_volume(parameter: Parameter, remainder: Remainder) -> float | None:

@@ -101,6 +101,8 @@ def reshaping_notes(steps: list[Step], program: Program, about: str | None = Non
                 " K values that sum to zero are only K - 1 free ones, so a normal density on them divides by its "
                 "scale once too often. To keep the scale's prior as written, add `target += log(SCALE);`."
             )
+        elif not step.terms:
+            note += " With no density, it is uniform jointly with them. For a uniform given them, write `~ uniform`."
         elif step.method == "read off":
             note += (
                 f" The joint prior is confined to the bounds of {own} as a whole, which favours values that keep "
@@ -126,7 +128,7 @@ def _prior_of(step: Step, log_constant: float, program: Program) -> ParameterPri
     written = " ".join(dict.fromkeys(program.quote(term.caller) for term in step.terms)) or "flat"
     if step.mass is None or step.mass.improper:
         return ParameterPrior(names, written, None, "improper" if step.mass else "unknown")
-    if step.reshapes and step.left:
+    if step.left and not log_constant:
         return ParameterPrior(names, written, None, f"depends on {', '.join(sorted(step.left.parameters))}")
     return ParameterPrior(
         names, written, 0.0 if is_normalised(log_constant, step.mass.error) else log_constant, step.method

@@ -144,14 +144,15 @@ def _is_unseen(candidate: _Candidate, named: Names) -> bool | None:
 def _is_evidence(candidate: _Candidate) -> bool | None:
     """For a confined parameter from which nothing descends, which is there only for its mass."""
     forms, variable = candidate.forms, candidate.variable
-    if candidate.depends_on_others() or candidate.is_shaped_by_a_sample():
+    if candidate.depends_on_others():
         return True
-    # A constant mass is evidence too, in a null model. But an unused parameter has one as well.
-    if variable.is_scalar and not forms.bounds_of(variable.name).data:
+    # A constant mass is evidence too, in a null model. But a parameter that is merely unused has one as well.
+    from_data = forms.bounds_of(variable.name).data or forms.sizes_of([variable.name]).data
+    if not (from_data or candidate.is_shaped_by_a_sample()):
         return None if candidate.twins(exactly=True) else False
-    if candidate.twins(exactly=True) or (not forms.scoring_data and forms.sizes_of([variable.name]).data):
+    if candidate.twins(exactly=True) or not forms.scoring_data:
         return True
-    return None if candidate.twins(exactly=False) else False
+    return None if candidate.is_shaped_by_a_sample() or candidate.twins(exactly=False) else False
 
 
 def _is_unseen_predictor(candidate: _Candidate, named: Names) -> bool | None:
