@@ -134,7 +134,11 @@ def test_censoring():
 
 DISCRETE = """
 data { int form; int N; array[N] int y; }
-parameters { real<lower=0, upper=1> p; vector<lower=0>[form == 5 ? sum(y) : 0] up; vector<upper=0>[form == 5 ? N - sum(y) : 0] down; }
+parameters {
+  real<lower=0, upper=1> p;
+  vector<lower=0>[form == 5 ? sum(y) : 0] up;
+  vector<upper=0>[form == 5 ? N - sum(y) : 0] down;
+}
 model {
   if (form == 1) y ~ bernoulli(p);
   if (form == 2) for (n in 1:N) y[n] + 1 ~ categorical([p, 1 - p]');

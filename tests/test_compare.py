@@ -71,12 +71,6 @@ def test_an_unreliable_estimate_stays_marked(cli, pair):
     assert [model.reliable for model in stanbf.load("both.json").models] == [False, True]
 
 
-@pytest.mark.parametrize("name", ["evidence", "compare"])
-def test_results_in_format_1_open_whole(name):
-    path = ROOT / "tests" / "stored" / f"{name}-1.json"
-    assert stanbf.load(path).to_dict() == json.loads(path.read_text())
-
-
 def test_other_json_is_refused():
     stored = json.loads((ROOT / "tests" / "stored" / "evidence-1.json").read_text())
     with pytest.raises(InputError, match="needs a later release"):

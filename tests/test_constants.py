@@ -89,7 +89,9 @@ def test_values_for_which_the_model_is_undefined():
     found = explained(
         """functions { real own_lpdf(real y, real s) { if (s <= 0) reject("scale"); return -abs(y) / s - log(2 * s); } }
 data { real y; int k; }
-parameters { real sigma; real v; real tau; vector[2] theta; real p; real<lower=0> q; real r; real s; real<lower=0> top; real t; }
+parameters {
+  real sigma; real v; real tau; vector[2] theta; real p; real<lower=0> q; real r; real s; real<lower=0> top; real t;
+}
 model {
   sigma ~ normal(1, 2); v ~ normal(0, 1); tau ~ cauchy(0, 1); theta ~ normal(0, tau); p ~ normal(0.5, 1);
   q ~ exponential(1); r ~ normal(0, 1); s ~ normal(0, 1); top ~ exponential(1); t ~ normal(0, 1);

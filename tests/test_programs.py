@@ -206,7 +206,7 @@ def with_fault(fault, **options):
 def test_a_rejected_proposal_has_zero_density_and_is_counted():
     found = with_fault(1)
     assert_close(found.log_integral, found.mcse, -math.log(2))
-    assert found.prior.log_constant == pytest.approx(-math.log(2), abs=1e-7)
+    assert found.reading.priors[0].log_constant == pytest.approx(-math.log(2), abs=1e-7)
     assert found.diagnostics.rejected > 0
     assert found.reliable
 

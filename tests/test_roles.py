@@ -154,7 +154,8 @@ PRIORS = {
     ),
     "a mixture from data": (
         "real b;",
-        "- vector[K] each;\n- for (j in 1:K) each[j] = normal_lpdf(b | means[j], sds[j]);\nP target += log_sum_exp(each);",
+        "- vector[K] each;\n- for (j in 1:K) each[j] = normal_lpdf(b | means[j], sds[j]);\n"
+        "P target += log_sum_exp(each);",
     ),
     "all positive": ("real<lower=0> t; vector<lower=0>[N] b;", "P t ~ exponential(1);\nP b ~ normal(1, t);"),
     "bounded by another": ("real a; real<lower=a> b;", "P a ~ std_normal();\nP b ~ std_normal();"),

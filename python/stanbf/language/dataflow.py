@@ -21,7 +21,7 @@ _PRODUCTS = ("*", "/", ".*", "./", "\\", "%/%", "%")
 _DISCRETE = re.compile("bernoulli|binomial|categorical|multinomial|poisson|ordered_|discrete_range|hypergeometric|yule")
 # Sizes and bounds have no types to show that a function reduces a container, so the usual ones are named.
 _SUMMARIES = ("min", "max", "mean", "sd", "variance", "sum", "prod")
-_ROOTS = ("log", "log2", "log10", "sqrt", "inv_sqrt")
+_ROOTS = ("log", "log2", "log10", "log1p", "log1m", "logit", "sqrt", "inv_sqrt")
 
 
 @dataclass(frozen=True)

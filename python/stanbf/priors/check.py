@@ -46,8 +46,11 @@ def check_prior(
             return PriorCheck(describe_roles(found, bounds), Prior("unknown"), None)
         if (reading := describe(chosen)).doubts:
             return PriorCheck(reading, Prior("unknown"), None)
-        if found.named and not found.has_likelihood | scores_something(chosen.found) and found.rules:
-            raise InputError(f"--observed {min(found.named)}: no term of {program.source.name} scores that variable.")
+        if found.named and Rule.SETTING in found.rules.values() and not scores_something(chosen.found):
+            raise InputError(
+                f"no term of {program.source.name} scores `{min(found.named)}`, which is named as observed. "
+                "Name the variables on the left of the likelihood."
+            )
         prior = replace(chosen.prior, improper=examine_improper(chosen, evaluator))
         return PriorCheck(reading, prior, record_observations(chosen.found, evaluator))
 

@@ -74,10 +74,10 @@ def _is_discounted(term: Term, found: Findings) -> bool:
 
 
 def _of_a_number(term: Term, found: Findings) -> Rule | None:
-    """As `1 ~ bernoulli(p)`. A density of a number is left open, since `0 ~ normal(mu, 1)` may be a prior."""
+    """As `1 ~ bernoulli(p)`. The density of one number is left open, since `0 ~ normal(mu, 1)` may be a prior."""
     calls = found.forms.calls(term)
-    is_mass = calls and all(call.form == "lpmf" for call in calls) and not found.forms.densities(term)
-    return Rule.SCORES_A_NUMBER if is_mass else None
+    is_plain = all(call.form == "lpmf" or (call.form == "lpdf" and not call.nodes[0].type.is_scalar) for call in calls)
+    return Rule.SCORES_A_NUMBER if calls and is_plain and not found.forms.densities(term) else None
 
 
 def _of_a_tail(term: Term, found: Findings) -> Rule | None:
@@ -191,7 +191,15 @@ def _weight_of_data(term: Term, found: Findings) -> int:
         return 1 if forms.containers(flow.inputs) else 0
     if not found.parameters_in(term.flow):
         return 0 if found.forms.program.parameters.keys() - forms.run.empty else _NUMBERS_ALONE + 1
-    return 5 if flow.series else 4 if forms.containers(flow.selectors) else 3 if flow.data else _NUMBERS_ALONE
+    return (
+        5
+        if flow.series
+        else 4
+        if forms.containers(flow.selectors)
+        else 3
+        if flow.data or term.calls
+        else _NUMBERS_ALONE
+    )
 
 
 def _as_a_constraint(term: Term, found: Findings) -> Rule | None:

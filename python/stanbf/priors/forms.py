@@ -89,7 +89,7 @@ class Forms:
         if location is None or self.variate(call) != "parameters":
             return False
         grouped = self.containers(call.variate.selectors - location.selectors)
-        return bool(grouped and location.series) or self.repeats_its_variate(call, term) or self._is_second(call, term)
+        return bool(grouped and location.series) or self.repeats_its_variate(call, term) or self.is_second(call, term)
 
     def observations_in(self, term: Term) -> tuple[Names, bool]:
         """The data that a term of the likelihood scores, and whether that is certain."""
@@ -135,7 +135,7 @@ class Forms:
         hides_data = any(self.variate(found) == "data" and not found.is_tail for found in inner)
         return inner if hides_data else [call]
 
-    def _is_second(self, call: Call, term: Term) -> bool:
+    def is_second(self, call: Call, term: Term) -> bool:
         """Whether other terms give densities to all that this one does."""
         others = [found for other in self.terms if other is not term for found in self.densities(other)]
         covered = {

@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import replace
+from functools import partial
+from itertools import product
 
 import numpy as np
 
-from stanbf.arrays import Array
+from stanbf.arrays import Array, ArrayFunction
 from stanbf.engine.draws import display_name
 from stanbf.engine.recording import Recording, Slot
 from stanbf.exact.line import Axis
@@ -15,9 +17,12 @@ from stanbf.priors.constant import Improper, Integrated
 from stanbf.priors.evaluator import EVERY_SLOT, Evaluator, valid_points
 from stanbf.priors.geometry import Parameter, elements, find_parameters
 from stanbf.priors.reading import reshaping_notes
+from stanbf.priors.remainder import terms_in
 
 # Unconstrained values that are far out, and yet well within floating point.
 _FAR = np.array([22.0, 25.0, 28.0])
+# The same for an unbounded parameter, whose units may be anything.
+_VERY_FAR = np.array([1e15, 2e15, 4e15])
 _STEP = 1e-4
 _LOG_SCALE = ("lognormal", "loglogistic")
 
@@ -40,7 +45,7 @@ def _examined(improper: Improper, parameter: Parameter, reading: Integrated, eva
         return replace(improper, remedy=remedy)
     labels = [display_name(evaluator.density.names[place]) for place in parameter.stored]
     places = {label: index for index, label in enumerate(labels) if label in improper.forms}
-    is_coefficient = parameter.name in reading.found.in_likelihood.coefficients
+    is_coefficient = parameter.name in (reading.found.in_likelihood | reading.found.in_prior).coefficients
     # A scale under a prior such as 1 / sigma has no units to lose.
     has_units = not parameter.variable.limits or (improper.flat and is_coefficient)
     return replace(
@@ -57,21 +62,28 @@ def _divergence(parameter: Parameter, places: dict[str, int], reading: Integrate
     terms, points = found.forms.terms, valid_points(evaluator, found.forms.terms)[:3]
     if not len(points):
         return None
-    own = [term for term in found.having("prior") if term.flow.parameters == {parameter.name}]
+    own = next(step.factors for step in reading.steps if parameter.name in (p.name for p in step.parameters))
     is_hyperparameter = parameter.name not in found.in_likelihood.parameters
     axes = [element.axis for element in elements(parameter, evaluator, points[0])]
-    for label, index in places.items():
-        for side in (-1, 1):
-            rows = np.repeat(points, len(_FAR), axis=0)
-            rows[:, parameter.free[index]] = side * np.tile(_FAR, len(points))
-            end = _end_of(axes[index], side)
-            # The likelihood cannot vanish with a scale that only draws other parameters together.
-            whole = evaluator.with_jacobian(terms, rows).reshape(len(points), -1)
-            collapses = math.isfinite(end) or _falls_ever_faster(whole)
-            if is_hyperparameter and collapses and parameter.variable.limits:
-                whole = evaluator.with_jacobian(own, rows).reshape(len(points), -1)
-            if _is_level(whole, is_linear=not parameter.variable.limits):
-                return f"as `{label}` goes to {end:g}" + "inity" * math.isinf(end)
+
+    def heights(log_density: ArrayFunction, index: int, distances: Array) -> Array:
+        rows = np.repeat(points, len(distances), axis=0)
+        rows[:, parameter.free[index]] = np.tile(distances, len(points))
+        return log_density(rows).reshape(len(points), -1)
+
+    def prior(rows: Array) -> Array:
+        return evaluator.with_jacobian(terms_in(own), rows) + sum(f.function(rows) for f in own if f.function)
+
+    posterior = partial(evaluator.with_jacobian, terms)
+    for (label, index), side in product(places.items(), (-1, 1)):
+        end = _end_of(axes[index], side)
+        # The likelihood cannot vanish with a scale that only draws other parameters together.
+        if is_hyperparameter and (math.isfinite(end) or _collapses(heights(posterior, index, side * _FAR))):
+            far_out = heights(prior, index, side * _FAR)
+        else:
+            far_out = heights(posterior, index, side * (_FAR if parameter.variable.limits else _VERY_FAR))
+        if np.isfinite(far_out).all() and np.all(np.diff(far_out) > -1e-6):
+            return f"as `{label}` goes to {end:g}" + "inity" * math.isinf(end)
     return None
 
 
@@ -81,19 +93,10 @@ def _end_of(axis: Axis, side: int) -> float:
     return axis.upper if (side > 0) != is_reversed else axis.lower
 
 
-def _is_level(heights: Array, *, is_linear: bool) -> bool:
-    """Whether the density, (start, distance), has stopped falling from every start.
-
-    A vague prior or a weak predictor can look level for a while, but its slope keeps changing.
-    """
-    steps = np.diff(heights, axis=1)
-    rounding = 1e-6 + 1e-12 * np.abs(heights[:, :1])
-    is_straight = np.abs(np.diff(steps, axis=1)) < (rounding if is_linear else 1e-3 + rounding)
-    return bool(np.isfinite(heights).all() and (steps > -rounding).all() and is_straight.all())
-
-
-def _falls_ever_faster(heights: Array) -> bool:
-    return bool(np.all(~np.isfinite(heights[:, -1]) | (np.diff(heights, 2, axis=1)[:, 0] < -1)))
+def _collapses(heights: Array) -> bool:
+    """Whether a density, (start, distance), falls exponentially faster, as when the scale of a normal goes to 0."""
+    first, second = np.diff(heights).T
+    return bool(np.all((first < 0) & (second < 10 * first)))
 
 
 def _effects(
@@ -106,6 +109,8 @@ def _effects(
     """
     found = reading.found
     terms = [term for term in found.having("likelihood") if parameter.name in term.value.parameters]
+    # A coefficient for groups acts through the prior of their effects.
+    terms = terms or [t for t in found.having("prior") if any(parameter.name in c.given.parameters for c in t.calls)]
     origin = np.zeros((1, evaluator.density.dimension))
     watched = {call.number: EVERY_SLOT for term in terms for call in found.forms.calls(term) if call.number >= 0}
     watched |= {term.number: EVERY_SLOT for term in terms if not term.calls}

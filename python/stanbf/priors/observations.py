@@ -127,8 +127,7 @@ def _in_number(ours: Scored, theirs: Scored) -> Difference | None:
             "A density has units and a probability has none. Score each value in the same way in both.",
         )
     sizes = [round(side.passes or (side.count or 0) - (side.censored or 0)) for side in (ours, theirs)]
-    # One pass may score several variables at once.
-    if (ours.passes or theirs.passes) and min(sizes) and max(sizes) % min(sizes):
+    if (ours.passes or theirs.passes) and min(sizes) and sizes[0] != sizes[1]:
         return Difference(f"the first scores {sizes[0]:,} values and the second {sizes[1]:,}", _SAME_WEIGHTS)
     return None
 

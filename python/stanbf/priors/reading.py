@@ -52,7 +52,8 @@ def describe_roles(found: Findings, bounds: dict[Switch, Rule]) -> Reading:
     program, run = found.forms.program, found.forms.run
     lines = [(bound.parts[0].first, _line(program, bound, None, rule)) for bound, rule in bounds.items()]
     for term in program.terms:
-        rule = found.rules.get(term, Rule.NEVER_BINDS if term.number in run.slack else Rule.NOT_RUN)
+        idle = Rule.GUARDS if term.switch.in_function else Rule.NEVER_BINDS
+        rule = found.rules.get(term, idle if term.number in run.slack else Rule.NOT_RUN)
         lines.append((term.caller.first, _line(program, term.switch, term, rule)))
     return Reading(tuple(line for _, line in sorted(lines, key=lambda pair: pair[0])))
 

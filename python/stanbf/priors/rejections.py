@@ -32,6 +32,11 @@ def is_undefined(message: str) -> bool:
     return bool(re.search(r"\b(nan|inf)\b", message))
 
 
+def is_from_arithmetic(message: str) -> bool:
+    """Whether a function such as log1p refused a value. In a written-out density, that can be its support."""
+    return bool(re.search(r"\b(log1[pm]\w*|log_diff_exp|a(cos|sin|tan)h?): ", message))
+
+
 def is_about_the_variate(message: str) -> bool:
     """Then the distribution is defined, and gives that value no density."""
     return bool(_VARIATE.search(message))

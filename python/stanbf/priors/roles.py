@@ -32,7 +32,7 @@ def assign_roles(program: Program, observed: Collection[str] = (), run: Run | No
         found = replace(found, rules=found.rules | claimed)
     found = replace(found, rules=found.rules | {term: in_doubt(term, found) for term in found.undecided})
     if not found.has_likelihood and not found.having("in doubt"):
-        return _with_located_priors_in_doubt(found)
+        return _with_hidden_likelihoods_in_doubt(found)
     return found
 
 
@@ -44,15 +44,16 @@ def _first_claims(found: Findings) -> dict[Term, Rule]:
     return {}
 
 
-def _with_located_priors_in_doubt(found: Findings) -> Findings:
-    """With no likelihood anywhere, `mu ~ normal(y, 1)` may be one written backwards, under a uniform prior."""
+def _with_hidden_likelihoods_in_doubt(found: Findings) -> Findings:
+    """With no likelihood anywhere, one may be written backwards: `mu ~ normal(y, 1)`, or a second density on mu."""
     forms = found.forms
-    located = [
+    suspects = [
         term
         for term, rule in found.rules.items()
-        if rule is Rule.DENSITY_OF_PARAMETERS and any(forms.location(call) for call in forms.densities(term))
+        if rule is Rule.DENSITY_OF_PARAMETERS
+        and any(forms.location(call) or forms.is_second(call, term) for call in forms.densities(term))
     ]
-    return replace(found, rules=found.rules | dict.fromkeys(located, Rule.UNCLAIMED))
+    return replace(found, rules=found.rules | dict.fromkeys(suspects, Rule.UNCLAIMED))
 
 
 def _marked_data(program: Program, role: str) -> Names:

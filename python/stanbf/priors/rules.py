@@ -25,7 +25,7 @@ class Rule(Enum):
 
     MARKED_LIKELIHOOD = "likelihood", "a comment says so"
     SCORES_DATA = "likelihood", "it is a density of data"
-    SCORES_A_NUMBER = "likelihood", "it is the probability of a number that is written in the program"
+    SCORES_A_NUMBER = "likelihood", "it scores numbers that are written in the program"
     SCORES_RESIDUALS = "likelihood", "it sets many values of the data against the parameters"
     USES_OBSERVATIONS = "likelihood", "it depends on the observations"
     COUNTS_OBSERVATIONS = "likelihood", "it grows with the number of observations, or uses their summary"
@@ -51,6 +51,7 @@ class Rule(Enum):
     UNNAMED = "in doubt", "looks like part of the likelihood, but its data are not named as observations"
 
     NOT_RUN = "unused", "it does not run under these data"
+    GUARDS = "unused", "it guards a function, and so counts with the term that calls it"
     NEVER_BINDS = "unused", "no value of the parameters was found that breaks it"
 
     @property

@@ -103,7 +103,9 @@ class _Likelihood:
     @cached_property
     def is_discrete(self) -> bool:
         """Whether all that is scored has a probability, as far as the program shows."""
-        return bool(self.calls) and all(call.form != "lpdf" for call in self.calls)
+        variables = self.found.forms.program.variables
+        is_whole = not self.written_out or all(variables[name].kinds == {"int"} for name in self.found.observed)
+        return bool(self.calls) and is_whole and all(call.form != "lpdf" for call in self.calls)
 
     @cached_property
     def names(self) -> tuple[Names, bool]:
@@ -137,7 +139,12 @@ class _Likelihood:
         recording = self.evaluator.record([term], self.points[:1], {term.number: EVERY_SLOT}, ())
         sizes = [len(recording.slot(term.number, slot).values) for slot in range(8)]
         visits = int(recording.visits[term.number]) // (1 if term.switch.whole else len(term.switch.parts))
-        return max(sizes) or (visits if visits > 1 else None)
+        passes = max(sizes) or (visits if visits > 1 else None)
+        # A pass over each row of a matrix, or of several vectors side by side, scores all their values.
+        data = [self.found.forms.run.data[name] for name in self.names[0]]
+        if self.names[1] and all(isinstance(rows, list) and len(rows) == passes for rows in data):
+            return sum(len(numbers_in(rows)) for rows in data)
+        return passes
 
     def selection(self, tally: Tally) -> Names:
         """The data that may choose or weight the observations, where the tally cannot show their effect."""

@@ -62,7 +62,10 @@ def _moved(start: Array, parameter: Parameter, values: Array) -> Array:
 def _fails(parameter: Parameter, on: list[Term], start: Array, found: Findings, evaluator: Evaluator) -> bool:
     """Whether some value of the parameter makes the program undefined, with these terms on."""
     flow = joined(term.flow for term in on or found.forms.terms if parameter.name in term.flow.parameters)
-    under_a_root = parameter.name in flow.under_a_root
+    # Where observations take part, a failed log may only mean that they lie outside a density's support.
+    under_a_root = parameter.name in flow.under_a_root and not (
+        parameter.variable.limits and flow.data & found.observed
+    )
     # A Gaussian process's covariance fails by rounding alone, at quite ordinary values.
     is_delicate = any(operation == "exp" or operation.startswith("gp_") for operation in flow.operations)
 
@@ -73,7 +76,10 @@ def _fails(parameter: Parameter, on: list[Term], start: Array, found: Findings, 
         is_invalid = rejections.is_out_of_range(reason) or (rejections.is_misshapen(reason) and not is_delicate)
         if is_invalid or (under_a_root and "nan" in reason) or _is_a_guard(reason, found):
             reasons.append(reason)
-    return (under_a_root and bool(np.isnan(values).any())) or not all(map(rejections.is_about_the_variate, reasons))
+    if under_a_root and np.isnan(values).any():
+        return True
+    of_arguments = (reason for reason in reasons if not rejections.is_about_the_variate(reason))
+    return any(under_a_root or not rejections.is_from_arithmetic(reason) for reason in of_arguments)
 
 
 def _is_a_guard(reason: str, found: Findings) -> bool:
