@@ -133,6 +133,20 @@ def test_a_likelihood_in_another_form(name):
     assert not read(MU, OWN + LIKELIHOODS[name]).unseen.certain
 
 
+@pytest.mark.parametrize(
+    "model",
+    [
+        "L target += k * log(p);\nL target += (n - k) * log1m(p);",
+        "L target += z[1] * log(p);\nL target += z[2] * log1m(p);",
+        "? target += (m0 - 1) * log(p);\n? target += k * log(p) + (n - k) * log1m(p);",
+        "LL for (i in 1:N) target += log(p) + normal_lpdf(y[i] | 0, 1);",
+        "L [1.2, 0.3]' ~ normal(p, 1);",
+    ],
+)
+def test_a_likelihood_under_a_uniform_prior_that_is_not_written(model):
+    read("real<lower=0, upper=1> p;", model)
+
+
 PRIORS = {
     "located by data": ("real b;", "P b ~ normal(m0, s0);"),
     "located by the sample": ("real b;", "P b ~ normal(mean(y), 10 * sd(y));"),

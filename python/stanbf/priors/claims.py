@@ -172,9 +172,15 @@ def _as_the_only_likelihood(term: Term, found: Findings) -> Rule | None:
         # A Jacobian looks just the same, and so does a prior whose likelihood is switched off.
         doubtful = lacking or found.has_likelihood or any(_prior_jacobians(other, found) for other in rivals)
         return None if doubtful else Rule.ONLY_LIKELIHOOD
-    if lacking and not _outnumbering_residuals(term, found) and (len(rivals) > 1 or found.has_likelihood):
-        return None
-    return Rule.ONLY_LIKELIHOOD
+    # Terms that use the same data stand or fall together. Others may be the prior that a parameter lacks.
+    has_rival = found.has_likelihood or not all(_share_data(term, other, found) for other in rivals)
+    return None if lacking and has_rival and not _outnumbering_residuals(term, found) else Rule.ONLY_LIKELIHOOD
+
+
+def _share_data(first: Term, second: Term, found: Findings) -> bool:
+    """Of the same series or, if they hold none, of the same numbers."""
+    ours, theirs = (found.forms.containers(term.flow.inputs) or term.flow.data for term in (first, second))
+    return first is second or bool((ours - first.flow.predictors) & (theirs - second.flow.predictors))
 
 
 _NUMBERS_ALONE = 2
@@ -311,7 +317,9 @@ def _by_the_number_of_observations(term: Term, found: Findings) -> Rule | None:
         of_priors = found.in_prior.data | found.forms.sizes_of(found.covered - found.unseen.certain).data
         return Rule.COUNTS_OBSERVATIONS if counts - of_priors else None
     written_out = joined(_subject(other, found) for other in found.having("likelihood") if not other.is_constraint)
-    explained = parameters <= found.covered | written_out.parameters
+    uniform = {name for name in parameters if found.forms.program.parameters[name].has_finite_volume}
+    is_in_a_loop = bool(term.repeats.data & counts)
+    explained = parameters <= found.covered | written_out.parameters | (uniform if is_in_a_loop else set())
     counts -= found.forms.sizes_of(parameters).data
     return Rule.COUNTS_OBSERVATIONS if counts and explained and not found.forms.densities(term) else None
 

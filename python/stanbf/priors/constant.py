@@ -8,9 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from stanbf.arrays import Array, ArrayFunction
+from stanbf.arrays import Array
 from stanbf.estimators.numerics import reproducible
-from stanbf.language.flow import Names
 from stanbf.language.program import Program
 from stanbf.language.switches import Switch
 from stanbf.priors.elimination import eliminate
@@ -90,7 +89,7 @@ def integrate_prior(found: Findings, bounds: dict[Switch, Rule], evaluator: Eval
     with reproducible():
         factors += find_walls(found, evaluator, parameters)
         remainder = Remainder(evaluator, found.forms, parameters, factors, np.empty(0), _landmarks(found))
-        parts: list[tuple[Names, ArrayFunction]] = [(f.parameters, partial(remainder.values, [f])) for f in factors]
+        parts = [(f.parameters, partial(remainder.values, [f])) for f in factors]
         probes = points_that_pass(partial(remainder.values, factors), parts, evaluator.density)[:_PROBES]
         if len(probes) >= (3 if parameters else 1):
             steps = list(eliminate(replace(remainder, probes=probes), seed))

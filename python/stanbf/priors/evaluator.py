@@ -1,6 +1,6 @@
 """A compiled program, evaluated for any choice of its terms."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -88,7 +88,7 @@ def valid_points(evaluator: Evaluator, terms: Collection[Term]) -> Array:
     return points_that_pass(partial(evaluator.values, terms), conditions, evaluator.density)
 
 
-def points_that_pass(whole: ArrayFunction, parts: list[tuple[Names, ArrayFunction]], density: Density) -> Array:
+def points_that_pass(whole: ArrayFunction, parts: Sequence[tuple[Names, ArrayFunction]], density: Density) -> Array:
     """The starting points at which a log density is finite. `parts` add up to it, each with its parameters.
 
     With many conditions, no point may meet them all by chance. They are then met one at a time.
@@ -98,7 +98,7 @@ def points_that_pass(whole: ArrayFunction, parts: list[tuple[Names, ArrayFunctio
         return np.asarray(points[passing])
     owners = np.array([variable_of(name) for name in density.free_names])
     rng, wider = np.random.default_rng(0), np.vstack([points, 4 * points])
-    for names, part in 3 * parts:
+    for names, part in 3 * list(parts):
         places = np.flatnonzero(np.isin(owners, list(names)))
         for _ in range(8):
             if not len(failing := np.flatnonzero(~np.isfinite(part(points)))):

@@ -78,7 +78,8 @@ def question(reading: Reading) -> str:
     asked = [f"this ({line.place}) {line.reason}:\n    {line.text}" for line in reading.doubts]
     remedy = "Say which it is with a comment on its line: `// stanbf: likelihood` or `// stanbf: prior`."
     if any(line.rule == Rule.BOTH.name.lower() for line in reading.doubts):
-        remedy = "Add the prior and the likelihood to the target in separate statements."
+        remedy = "Add the prior and the likelihood to the target in separate statements. If its priors are "
+        remedy += "complete densities, marking it `// stanbf: likelihood` leaves it as written."
     elif any(line.rule in (Rule.UNCLAIMED.name.lower(), Rule.DISCOUNTED.name.lower()) for line in reading.doubts):
         remedy += "\nIf it holds data, naming the observations with --observed NAME can settle it too."
     return "\n".join([*asked, remedy, "`stanbf explain` shows how the rest of the program is read."])

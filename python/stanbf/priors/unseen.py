@@ -60,6 +60,8 @@ class _Candidate:
         """Whether its densities can have a mass other than 1."""
         if not self.variable.is_elementwise:
             return bool(self.variable.kinds & {"ordered", "positive_ordered"})
+        if not all(self.name in call.variate.unsummarised for call in self.calls):
+            return False
         return any(call.variate.operations or self._cuts(call) for call in self.calls)
 
     def leads_to_nothing(self) -> bool:

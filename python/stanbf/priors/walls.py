@@ -30,7 +30,7 @@ def find_walls(found: Findings, evaluator: Evaluator, parameters: list[Parameter
     for term in (None, *terms):
         on = [term] if term else []
         holding = [parameter for parameter in suspects if term is None or _is_an_argument(parameter, term, found)]
-        start = valid_points(evaluator, on) if holding else ()
+        start = valid_points(evaluator, on) if holding else np.empty(0)
         culprits = [
             parameter for parameter in holding if len(start) and _fails(parameter, on, start[0], found, evaluator)
         ]
