@@ -23,7 +23,11 @@ functions {
 }
 data { int form; int N; int first; vector[N] y; vector[N] w; array[N] int censored; real unit; }
 transformed data { int C = sum(censored); int S = N - C; }
-parameters { real mu; real<lower=0> s; vector<lower=tail(y, form == 21 ? C : 0)>[form == 21 ? C : 0] beyond; }
+parameters {
+  real mu; real<lower=0> s;
+  vector<lower=tail(y, form == 21 ? C : 0)>[form == 21 ? C : 0] beyond;
+  vector<lower=0>[form == 24 || form == 26 ? C : 0] excess;
+}
 model {
   mu ~ normal(0, 1);
   s ~ exponential(1);
@@ -54,6 +58,9 @@ model {
   if (form == 21) { head(y, S) ~ normal(mu, s); beyond ~ normal(mu, s); }
   if (form == 22) y ~ normal(mu, s) T[0, ];
   if (form == 23) y[1:N - 1] ~ normal(mu, s);
+  if (form == 24) { head(y, S) ~ normal(mu, s); unit + excess ~ normal(mu, s); }
+  if (form == 25) { head(y, S) ~ normal(mu, s); target += C * normal_lccdf(unit | mu, s); }
+  if (form == 26) { head(y, S) ~ normal(mu, s); (unit + excess - mu) / s ~ std_normal(); target += -C * log(s); }
 }
 """
 Y = [1.2, 0.4, 2.1, 0.3, 1.6, 2.7]
@@ -132,6 +139,31 @@ def test_censoring():
     assert "different values are censored" in refusal(continuous(19), continuous(19, censored=[1, 1, 0, 0, 0, 0]))
 
 
+@pytest.mark.parametrize("form", [24, 25, 26])
+def test_censoring_at_one_limit(form):
+    require_comparable(continuous(25, unit=2), continuous(form, unit=2), False)
+    assert "different observations" in refusal(continuous(25, unit=2), continuous(form, unit=3))
+
+
+WRITTEN_OUT = """
+data { int form; int N; vector[N] y; array[N] int censored; }
+parameters { real<lower=0> rate; }
+model {
+  rate ~ exponential(1);
+  if (form == 1) for (n in 1:N) target += (1 - censored[n]) * log(rate) - rate * y[n];
+  if (form == 2) target += -0.5 * dot_self(y - rate);
+}
+"""
+
+
+def test_a_likelihood_that_is_written_out_with_an_indicator_or_without_its_constant():
+    survival, kernel = (checked(WRITTEN_OUT, USUAL | {"form": form}) for form in (1, 2))
+    require_comparable(continuous(19), survival, False)
+    assert "an indicator that may censor" in refusal(continuous(1), survival)
+    assert "without the normalising constant" in refusal(continuous(1), kernel)
+    require_comparable(kernel, kernel, False)
+
+
 DISCRETE = """
 data { int form; int N; array[N] int y; }
 parameters {
@@ -151,6 +183,8 @@ model {
   if (form == 6) sum(y) ~ binomial(N, p);
   if (form == 7) y ~ normal(p, 1);
   if (form == 8) target += poisson_lpmf(y | p) + 10 * N;
+  if (form == 9) for (n in 1:N) { (y[n] == 0) ~ bernoulli(p); if (y[n]) y[n] ~ poisson(2) T[1, ]; }
+  if (form == 10) { target += poisson_lccdf(y[1] | p); y[2:] ~ poisson(p); }
 }
 """
 
@@ -160,8 +194,9 @@ def discrete(form, y=(1, 0, 0, 1, 1)):
 
 
 def test_every_way_of_giving_the_same_values_a_probability():
-    for first, second in combinations(map(discrete, range(1, 6)), 2):
+    for first, second in combinations(map(discrete, [1, 2, 3, 4, 5, 9]), 2):
         require_comparable(first, second, False)
+    assert "0 censored values and the second 1" in refusal(discrete(1), discrete(10))
 
 
 @pytest.mark.parametrize("form", range(1, 6))

@@ -154,7 +154,7 @@ def test_a_bound_from_the_data_cuts_the_prior_only_if_it_is_the_priors(form, con
 
 def test_a_bound_from_the_data_that_is_no_prior_or_is_in_doubt():
     path = write("m.stan", BOUNDED)
-    with pytest.raises(ModelError, match=r"(?s)line 7\) takes a bound from the observations.*upper=0.9 \* min\(rt\)"):
+    with pytest.raises(ModelError, match=r"(?s)line 7\) takes a bound from the data.*upper=0.9 \* min\(rt\)"):
         stanbf.evidence(path, RT | {"form": 5})
     with pytest.raises(ModelError, match=r"(?s)`h\[1\]` .* has no prior.*Its bound from the data is no prior"):
         stanbf.evidence(path, RT | {"form": 8})
@@ -167,6 +167,17 @@ def test_a_shifted_model_keeps_the_prior_mass_that_the_data_rule_out():
     found = stanbf.evidence(write("m.stan", BOUNDED), RT | {"form": 1}, seed=1)
     assert_evidence(found, log_integral(joint, 0, 0.45) - POSITIVE)
     assert "the likelihood is zero beyond this bound" in " ".join(str(found).split())
+
+
+@pytest.mark.parametrize("written_out", [0, 1])
+def test_the_end_of_a_uniform_likelihood_does_not_cut_the_prior(written_out):
+    text = """data { int N; vector[N] y; int written_out; }
+parameters { real<lower=max(y)> top; }
+model { top ~ gamma(2, 1); if (written_out) target += -N * log(top); else y ~ uniform(0, top); }"""
+    truth = log_integral(lambda top: stats.gamma.pdf(top, 2) / top**3, 2.1, 60)
+    data = {"N": 3, "y": [0.4, 2.1, 1.3], "written_out": written_out}
+    path = write("m.stan", text.replace("top; }", "top; // stanbf: likelihood\n}") if written_out else text)
+    assert_evidence(stanbf.evidence(path, data, seed=1), truth)
 
 
 HIERARCHY = """data { int J; int form; real y; }

@@ -9,6 +9,7 @@ import pytest
 from stanbf import InputError, ModelError
 from stanbf.engine.source import read_source
 from stanbf.language.program import Program
+from stanbf.priors.bounds import assign_bounds
 from stanbf.priors.roles import assign_roles
 from support import write
 
@@ -55,6 +56,14 @@ UNSEEN = {
         "vector[M] c;",
         "L y ~ normal(mu, s);\nL U + exp(c) ~ normal(mu, s);\nL target += sum(c);",
     ),
+    "censored, as an excess": ("vector<lower=0>[M] c;", "L y ~ normal(mu, s);\nL U + c ~ normal(mu, s);"),
+    "censored, as a ratio": ("real<lower=1> c;", "L y ~ normal(mu, s);\nL U * c ~ normal(mu, s);"),
+    "censored, negated and stacked": ("vector<lower=0>[M] c;", "L append_row(y, -c) ~ normal(mu, s);"),
+    "censored predictor, as an excess": (
+        "vector<lower=0>[M] c;",
+        "L x ~ normal(mu, s);\nL U + c ~ normal(mu, s);\nL y2 ~ normal(U + c, 1);",
+    ),
+    "censored at zero in a null model": ("vector<upper=0>[M] c;", "L y ~ cauchy(0, s);\nL c ~ cauchy(0, s);"),
     "censored in a null model": ("vector<upper=0>[M] c;", "L y ~ cauchy(0, 1);\nL c ~ cauchy(0, 1);"),
     "censored and stacked": ("vector<lower=U>[M] c;", "L append_row(y, c) ~ normal(mu, s);"),
     "censored predictor": (
@@ -196,6 +205,10 @@ PRIORS = {
     ),
     "confined": ("real a; real b;", 'P a ~ std_normal();\nP b ~ std_normal();\nP if (a > b) reject("order");'),
     "beside an unused parameter": ("real b; real<lower=0> t;", "P b ~ std_normal();\nP t ~ normal(0, 1);"),
+    "beside an effect that was left over": (
+        "real b; real<lower=0> t; real<lower=0> d;",
+        "P b ~ std_normal();\nP t ~ exponential(1);\nP d ~ cauchy(0, t);",
+    ),
     "beside a prediction": ("real b; vector[M] next;", "P b ~ std_normal();\nP next ~ normal(b, 1);"),
 }
 
@@ -206,6 +219,19 @@ def test_a_prior_in_another_form(name, likelihood):
     parameters, model = PRIORS[name]
     mean = "X * b" if "[K] b" in parameters else "b"
     assert not read(parameters, f"{model}\nL {likelihood.format(mean)}").unseen.certain
+
+
+@pytest.mark.parametrize(
+    ("bound", "likelihood", "role"),
+    [
+        ("max(y)", "target += -N * log(top);", "likelihood"),
+        ("U", "target += -n * log(top);", "in doubt"),
+        ("U", "y ~ exponential(top);", "prior"),
+    ],
+)
+def test_a_bound_may_be_the_support_of_a_likelihood_that_is_written_out(bound, likelihood, role):
+    found = read(f"real<lower={bound}> top;", f"P top ~ exponential(1);\nL {likelihood}")
+    assert [rule.role for rule in assign_bounds(found, None).values()] == [role]
 
 
 def test_a_weighted_field():
@@ -225,6 +251,7 @@ DOUBTS = {
         "vector<lower=x - 0.5, upper=x + 0.5>[N] c;",
         "? c ~ normal(mu, s);\nL y ~ normal(c, 1);",
     ),
+    "a left-over effect, or a latent sign": ("real<lower=0> c;", "? c ~ cauchy(mu, s);\nL y ~ normal(mu, s);"),
     "a constant": ("", "L y ~ normal(mu, s);\n? target += log(2);"),
 }
 

@@ -113,4 +113,6 @@ def gathered(flows: list[Flow]) -> Flow:
     """A container that is put together from these pieces."""
     total = joined(flows)
     has_data = total.placed & total.series or any(flow.series and not flow.parameters for flow in flows)
-    return total | Flow(fills=total.placed & total.parameters) if has_data else total
+    # A value may be shifted or have its sign changed on the way in, as in `append_row(y, limit + excess)`.
+    shifted = joined(flow for flow in flows if len(flow.parameters) == 1 and not flow.series).added
+    return total | Flow(fills=(total.placed | shifted) & total.parameters) if has_data else total

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from stanbf.language.flow import Flow
 from stanbf.language.switches import Switch
 from stanbf.priors.evaluator import Evaluator, valid_points
 from stanbf.priors.findings import Findings
@@ -32,8 +33,26 @@ def assign_bounds(found: Findings, evaluator: Evaluator | None) -> dict[Switch, 
         ):
             rules[bound] = Rule.LIKELIHOOD_BOUND
         else:
-            rules[bound] = Rule.BOUND_FROM_OBSERVATIONS if from_observations else Rule.PRIOR_BOUND
+            rules[bound] = Rule.BOUND_FROM_OBSERVATIONS if from_observations else _by_its_data(flow, names, found)
     return rules
+
+
+def _by_its_data(flow: Flow, names: set[str], found: Findings) -> Rule:
+    """For a bound from data that no term scores. A density that is written out need not vanish outside its support."""
+    forms, used = found.forms, (found.in_likelihood | found.in_prior).inputs
+    is_written_out = any(
+        names & term.value.parameters and all(call.inner is not None for call in term.calls)
+        for term in found.having("likelihood") + found.having("in doubt")
+        if not term.is_constraint
+    )
+    if not is_written_out or found.is_setting(flow) or flow.data <= used:
+        return Rule.PRIOR_BOUND
+    # As in `lower=max(y)` with `target += -N * log(theta)`, where the bound is all that y has to say.
+    is_counted = (
+        forms.sizes_of(flow.series).data & found.in_likelihood.data or flow.series & found.in_likelihood.counted
+    )
+    is_extreme = flow.operations in ({"min"}, {"max"})
+    return Rule.SUPPORT_BOUND if is_counted and is_extreme else Rule.BOUND_FROM_OBSERVATIONS
 
 
 def _ends_the_likelihood(

@@ -263,14 +263,24 @@ def _as_the_only_prior(term: Term, found: Findings) -> Rule | None:
     lacking = found.parameters_in(_subject(term, found)) - found.covered
     if not lacking or not found.has_likelihood or _looks_like_likelihood(term, found):
         return None
-    rivals = [other for other in found.undecided if other is not term and other.value.parameters & lacking]
+    if not _leads_elsewhere(lacking, term, found):
+        return None
     if _is_free_of_data(term, found):
-        leads_to_observations = lacking & (found.in_likelihood | found.in_prior).parameters or not found.scoring
-        return Rule.ONLY_PRIOR if leads_to_observations else None
+        return Rule.ONLY_PRIOR
+    rivals = [other for other in found.undecided if other is not term and other.value.parameters & lacking]
     # With no prior, a bounded parameter is uniform. So there, a term with data in it is not needed as a prior.
     needed = any(not found.forms.program.parameters[name].has_finite_volume for name in lacking)
     has_rival = any(not _looks_like_likelihood(other, found) for other in rivals)
     return Rule.ONLY_PRIOR if needed and not has_rival else None
+
+
+def _leads_elsewhere(parameters: Names, term: Term, found: Findings) -> bool:
+    """If no other term holds them, they may be there only for their mass, as a censored value is."""
+    others = joined(other.flow for other in found.forms.terms if other is not term)
+    switched_off = joined(
+        call.given for other in found.forms.program.terms if other is not term for call in other.calls
+    )
+    return bool(parameters & (others | switched_off).parameters)
 
 
 def _is_free_of_data(term: Term, found: Findings) -> bool:
@@ -336,6 +346,9 @@ def in_doubt(term: Term, found: Findings) -> Rule:
     if not found.parameters_in(term.flow):
         return Rule.LOOSE_CONSTANT
     lacking = found.parameters_in(_subject(term, found)) - found.covered
+    has_parents = found.parameters_in(term.flow) - lacking
+    if lacking and has_parents and found.scoring and not _leads_elsewhere(lacking, term, found):
+        return Rule.MAY_BE_UNSEEN
     return Rule.USES_THE_SAMPLE if lacking and _looks_like_likelihood(term, found) else Rule.UNCLAIMED
 
 

@@ -26,6 +26,8 @@ class Scored:
         values: A weighted sum of hashes of the values, as they are scored.
         sides: The same for the limits of censored values, with a sign for their side.
         passes: For a likelihood that is written out, the number of values that it adds up.
+        maybe_censored: For such a likelihood, how many values an indicator in it could mark as censored.
+        lacks_constant: Such a likelihood plainly has no normalising constant.
         is_empty: Nothing is scored.
         is_certain: It is known which of `inputs` are the observations.
         is_transformed: What is scored was computed from the observations.
@@ -42,6 +44,8 @@ class Scored:
     values: float | None = None
     sides: float | None = None
     passes: int | None = None
+    maybe_censored: tuple[int, ...] = ()
+    lacks_constant: bool = False
     is_empty: bool = False
     is_certain: bool = True
     is_transformed: bool = False
@@ -90,8 +94,13 @@ def difference(first: Observations, second: Observations) -> Difference | None:
     if ours.is_empty or theirs.is_empty:
         which = "neither scores any" if ours.is_empty == theirs.is_empty else _which(ours.is_empty) + " scores none"
         return Difference(which, "Switch the likelihood on: in brms, that is `prior_only = 0`.")
-    if found := _in_number(ours, theirs):
+    if found := _in_number(ours, theirs) or _in_censoring(ours, theirs) or _in_passes(first, second):
         return found
+    if ours.lacks_constant != theirs.lacks_constant and first.scored and second.scored:
+        return Difference(
+            f"{_which(ours.lacks_constant)} writes its likelihood out without the normalising constant",
+            "Add it, as `-0.5 * N * log(2 * pi())` for a normal, or use a distribution of Stan's.",
+        )
     if first.trials and second.trials and first.trials != second.trials:
         return Difference("the numbers of trials differ", _SAME_DATA)
     # A latent sign is a censored value in one model, and a 0 or 1 in another. Only the data can show them equal.
@@ -104,14 +113,16 @@ def difference(first: Observations, second: Observations) -> Difference | None:
     if found := _in_data(first, second, ours, theirs) or _in_scale(first, second, ours, theirs):
         return found
     if are_measured and not (ours.is_transformed or theirs.is_transformed):
+        if _differ(ours.sides, theirs.sides):
+            return Difference("values are censored at different limits", _SAME_DATA)
         return Difference(f"they score different parts of {first.listing}, or weight them differently", _SAME_WEIGHTS)
     return None
 
 
 def _as_assumed(old: Observations) -> Scored:
-    """0.1.0 recorded only the data, and took it that each value is scored once."""
+    """0.1.0 recorded only the data, and whether they were transformed."""
     jacobian: Literal["missing", "not needed"] = "missing" if old.scale else "not needed"
-    return Scored(jacobian=jacobian, excess=None if old.scale else 0.0, passes=old.count, inputs={}, selection={})
+    return Scored(jacobian=jacobian, excess=None if old.scale else 0.0, inputs={}, selection={})
 
 
 def _in_number(ours: Scored, theirs: Scored) -> Difference | None:
@@ -126,8 +137,38 @@ def _in_number(ours: Scored, theirs: Scored) -> Difference | None:
             f"{_number(theirs.densities)}. The rest get a probability, as counts and censored values do",
             "A density has units and a probability has none. Score each value in the same way in both.",
         )
-    sizes = [round(side.passes or (side.count or 0) - (side.censored or 0)) for side in (ours, theirs)]
-    if (ours.passes or theirs.passes) and min(sizes) and sizes[0] != sizes[1]:
+    return None
+
+
+def _in_censoring(ours: Scored, theirs: Scored) -> Difference | None:
+    # Where every value is a latent sign or is rounded, the other model may give the same outcomes a probability.
+    is_partial = any(side.censored and _differ(side.censored, side.count) for side in (ours, theirs))
+    if is_partial and _differ(ours.censored, theirs.censored):
+        what = f"the first has {_number(ours.censored)} censored values and the second {_number(theirs.censored)}"
+        return Difference(what, "Score each value in the same way in both.")
+    for written, measured in ((ours, theirs), (theirs, ours)):
+        if written.maybe_censored and measured.censored not in (None, *written.maybe_censored):
+            return Difference(
+                f"{_which(written is ours)} has an indicator that may censor values which the other does not",
+                "Score each value alike in both. If it is a predictor, name the observations with --observed.",
+            )
+    return None
+
+
+def _in_passes(first: Observations, second: Observations) -> Difference | None:
+    """Where a count could not be measured, there may still be a plain number of values."""
+    scored = [side.scored for side in (first, second) if side.scored]
+    if len(scored) == 2 and not any(side.passes for side in scored):
+        return None
+
+    def size(side: Observations) -> int:
+        if side.scored is None:
+            return side.count
+        # 0.1.0 did not count censored values.
+        return round(side.scored.passes or (side.scored.count or 0) - (len(scored) < 2) * (side.scored.censored or 0))
+
+    sizes = size(first), size(second)
+    if min(sizes) and sizes[0] != sizes[1]:
         return Difference(f"the first scores {sizes[0]:,} values and the second {sizes[1]:,}", _SAME_WEIGHTS)
     return None
 
@@ -136,7 +177,9 @@ def _in_data(first: Observations, second: Observations, ours: Scored, theirs: Sc
     unsure = "" if ours.is_certain and theirs.is_certain else " If that is no observation, name those with --observed."
     for name in sorted(ours.selection.keys() & theirs.selection.keys()):
         if ours.selection[name] != theirs.selection[name]:
-            return Difference(f"`{name}` differs, and may choose or weight them", f"{_SAME_WEIGHTS}{unsure} {_VOUCH}")
+            return Difference(
+                f"`{name}` differs, and may choose, censor or weight them", f"{_SAME_WEIGHTS}{unsure} {_VOUCH}"
+            )
     if not (first.names and second.names) or first.values == second.values:
         return None
     changed = [name for name, hashed in ours.inputs.items() if theirs.inputs.get(name, hashed) != hashed]

@@ -117,7 +117,8 @@ def reshaping_notes(steps: list[Step], program: Program, about: str | None = Non
 
 
 def _wall_notes(steps: list[Step]) -> list[str]:
-    walls = {factor.parameters for step in steps for factor in step.factors if factor.is_wall and not factor.term}
+    cut = [step for step in steps if not (step.mass and is_normalised(step.mass.log_value, step.mass.error))]
+    walls = {factor.parameters for step in cut for factor in step.factors if factor.is_wall and not factor.term}
     return [
         f"The program is undefined for some values of {_listed(sorted(names))}, so the prior is confined to the "
         "others. Declare the bounds to make that plain."

@@ -36,13 +36,17 @@ class Rule(Enum):
     JACOBIAN_OF_LIKELIHOOD = "likelihood", "it is the Jacobian of transformed observations"
     ONLY_LIKELIHOOD = "likelihood", "no other term could score the observations"
     LIKELIHOOD_BOUND = "likelihood", "the likelihood is zero beyond this bound, so the prior is not cut there"
+    SUPPORT_BOUND = (
+        "likelihood",
+        "this bound is the support of the written-out likelihood, so the prior is not cut there",
+    )
     COMPLETES_LIKELIHOOD = "likelihood", "it is a constant that the prior does not need, and the likelihood may"
     COHERENT_LIKELIHOOD = "likelihood", "no other reading gives a proper prior and a likelihood, or another answer"
 
     # The constants of both readings may settle these.
     UNCLAIMED = "in doubt", "could be either prior or likelihood"
     LOOSE_CONSTANT = "in doubt", "is a constant that could belong to either the prior or the likelihood"
-    BOUND_FROM_OBSERVATIONS = "in doubt", "takes a bound from the observations, which may or may not cut the prior"
+    BOUND_FROM_OBSERVATIONS = "in doubt", "takes a bound from the data, which may or may not cut the prior"
     # Only the user can settle these.
     BOTH = "in doubt", "adds prior and likelihood densities in one expression, so they cannot be told apart"
     DISCOUNTED = "in doubt", "discounts some data, as a power prior does, but could be a weighted likelihood"

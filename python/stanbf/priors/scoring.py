@@ -16,7 +16,9 @@ from stanbf.priors.findings import Findings, numbers_in
 from stanbf.priors.geometry import find_parameters
 from stanbf.priors.jacobian import Transform
 from stanbf.priors.observations import Observations, Scored, hash_of
+from stanbf.priors.rules import Rule
 from stanbf.priors.tally import UNMEASURED, Tally, scored_slot, tally_calls, tally_unseen
+from stanbf.priors.written_out import indicator_counts, lacks_constant
 
 _WITH_TRIALS = ("binomial", "binomial_logit", "beta_binomial", "binomial_logit_glm")
 _STANDARDISING = frozenset(["mean", "sd", "variance", "min", "max"])
@@ -37,8 +39,12 @@ def record_observations(found: Findings, evaluator: Evaluator) -> Observations:
         sides=_known(tally.sides) if is_measured else None,
         passes=likelihood.passes(),
         is_empty=not scores_something(found) or tally.count == 0,
+        maybe_censored=indicator_counts(found, likelihood.written_out),
+        lacks_constant=lacks_constant(found, likelihood.written_out) and not likelihood.scoring,
         is_certain=is_certain,
-        is_transformed=any(found.forms.scored_flow(call).operations for call in likelihood.calls),
+        is_transformed=any(
+            flow.operations and flow.data & names for flow in map(found.forms.scored_flow, likelihood.calls)
+        ),
         inputs={name: hash_of(numbers_in(data[name])) for name in sorted(names)},
         selection={name: hash_of(numbers_in(data[name])) for name in sorted(likelihood.selection(tally) - names)},
     )
@@ -85,7 +91,8 @@ class _Likelihood:
             return bare
         observed = self.found.observed
         branching = [term for term in bare if term.control.inputs & observed]
-        varying = [t for t in bare if t.flow.parameters and t.flow.inputs & observed and not self.transforms]
+        varying = [term for term in bare if term.flow.parameters and term.flow.inputs & observed]
+        varying = [t for t in varying if not self.transforms and self.found.rules[t] is not Rule.UNSEEN_VALUE]
         return list(dict.fromkeys(branching + varying))
 
     @cached_property
@@ -97,7 +104,7 @@ class _Likelihood:
     def transforms(self) -> Names:
         """What is done to the observations, other than adding to them, before a density or a mass is taken."""
         flows = [self.found.forms.scored_flow(call) for call in self.calls if not call.is_tail]
-        changed = [flow for flow in flows if flow.data and not flow.added & flow.data & self.names[0]]
+        changed = [flow for flow in flows if flow.data & self.names[0] and not flow.added & self.names[0]]
         return joined(changed).operations - {"sum"} or frozenset(["sum"] if joined(changed).operations else [])
 
     @cached_property
@@ -111,7 +118,9 @@ class _Likelihood:
     def names(self) -> tuple[Names, bool]:
         """The observed variables, and whether that is certain. Censoring limits count only if there are no others."""
         found, forms = self.found, self.found.forms
-        with_densities = [term for term in self.scoring if forms.densities(term)]
+        # The limit in `limit + excess ~ normal(mu, sigma)` is no observation.
+        of_limits = [t for t in self.scoring if found.rules[t] is Rule.UNSEEN_VALUE and not t.value.fills]
+        with_densities = [term for term in self.scoring if forms.densities(term) and term not in of_limits]
         others = [term for term in self.terms if term in found.scoring and term not in with_densities]
         for terms in (with_densities, others):
             each = [forms.observations_in(term) for term in terms]
@@ -127,7 +136,7 @@ class _Likelihood:
         for parameter in find_parameters(self.evaluator):
             calls = [call for call in self.calls if parameter.name in call.variate.parameters]
             if parameter.name in self.found.unseen.certain and calls:
-                total += tally_unseen(parameter, calls, self.evaluator, self.points[0])
+                total += tally_unseen(parameter, self.terms, calls, self.evaluator, self.points)
         return total
 
     def passes(self) -> int | None:
@@ -147,17 +156,20 @@ class _Likelihood:
         return passes
 
     def selection(self, tally: Tally) -> Names:
-        """The data that may choose or weight the observations, where the tally cannot show their effect."""
-        forms = self.found.forms
-        unseen_by_tally = joined(term.repeats for term in self.terms).data - forms.sizes_of(self.names[0]).data
-        unseen_by_tally |= forms.containers(joined(term.control for term in self.terms).inputs)
+        """The data that may choose, censor or weight the observations. They matter where the tallies cannot tell."""
+        forms, unseen = self.found.forms, self.found.unseen.certain
+        choosers = joined(term.repeats for term in self.terms).data - forms.sizes_of(self.names[0]).data
+        choosers |= forms.containers(joined(term.control for term in self.terms).inputs)
         if not self.found.named:
             flows = (term.value for term in self.written_out)
-            unseen_by_tally |= frozenset[str]().union(*(flow.series - flow.predictors for flow in flows))
+            choosers |= frozenset[str]().union(*(flow.series - flow.predictors for flow in flows))
         # A user's own density may be told by whole numbers which values are censored.
         own = joined(call.given for call in self.calls if call.inner is not None and math.isnan(tally.censored))
         flags = {name for name in own.placed & own.series if forms.program.variables[name].kinds == {"int"}}
-        return (unseen_by_tally if math.isnan(tally.count) else frozenset()) | flags
+        censoring = [call for call in self.calls if call.is_tail or call.variate.parameters & unseen]
+        limits = joined(call.variate for call in censoring).data
+        limits |= joined(map(forms.bounds_of, unseen)).data
+        return (choosers if math.isnan(tally.count) else frozenset()) | limits | flags
 
     def trials(self) -> str | None:
         calls = {call.number: 2 for call in self.calls if call.distribution in _WITH_TRIALS and call.number >= 0}
@@ -168,10 +180,16 @@ class _Likelihood:
         return hash_of(np.unique(self.evaluator.arguments(self.terms, self.points[:1], calls).values))
 
     def _of_values(self, calls: list[Call]) -> list[Call]:
-        """Beside observations in the data, a plain number is an outcome that they imply, as in a hurdle model."""
+        """Beside observations in the data, a 1 or a `y == 0` is an outcome that they imply, as in a hurdle model."""
         forms = self.found.forms
-        has_data = any(forms.variate(call) != "number" for term in self.terms for call in forms.calls(term))
-        return [call for call in calls if forms.variate(call) != "number" or call.is_tail or not has_data]
+        every = [call for term in self.terms for call in forms.calls(term) if forms.variate(call) != "number"]
+        as_given = joined(call.variate for call in every if not call.variate.operations).data
+
+        def is_implied(call: Call) -> bool:
+            is_indicator = call.variate.inputs & as_given and "bernoulli" in call.distribution
+            return forms.variate(call) == "number" or bool(is_indicator and not call.variate.placed & as_given)
+
+        return [call for call in calls if call.is_tail or not every or not is_implied(call)]
 
     def _tally_term(self, term: Term, calls: list[Call]) -> Tally:
         forms = self.found.forms
@@ -195,7 +213,8 @@ class _Likelihood:
 
 def _with_jacobian(scored: Scored, likelihood: _Likelihood) -> Scored:
     found, evaluator, points = likelihood.found, likelihood.evaluator, likelihood.points
-    densities = [call for call in likelihood.calls if call.form == "lpdf"]
+    of_observations = [call for call in likelihood.calls if found.forms.scored_flow(call).data & likelihood.names[0]]
+    densities = [call for call in of_observations if call.form == "lpdf"]
     if not densities:
         return replace(scored, excess=None) if likelihood.transforms else scored
     written = {term: evaluator.values([term], points) for term in likelihood.adjustments if len(points)}
@@ -232,7 +251,7 @@ def _needed_jacobian(likelihood: _Likelihood, densities: list[Call]) -> Array | 
     forms, points = likelihood.found.forms, likelihood.points
     if not len(points) or any(call.number < 0 for call in densities):
         return None
-    watched = {call.number: 1 << scored_slot(call, forms) for call in densities if forms.scored_flow(call).data}
+    watched = {call.number: 1 << scored_slot(call, forms) for call in densities}
 
     def scored(evaluator: Evaluator) -> Array:
         return np.stack([evaluator.arguments(likelihood.terms, point[None], watched).values for point in points])

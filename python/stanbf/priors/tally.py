@@ -15,9 +15,11 @@ from stanbf.language.terms import Call, Term
 from stanbf.priors.distributions import UNIVARIATE, location_slot
 from stanbf.priors.evaluator import Evaluator
 from stanbf.priors.forms import Forms
-from stanbf.priors.geometry import Parameter, limits
+from stanbf.priors.geometry import Parameter
 
 _SIDES = {"lccdf": 1.0, "lcdf": -1.0}
+# An unconstrained value that puts a parameter on its bound, and a size that counts as having none.
+_TO_A_BOUND, _ENDLESS = 80.0, 1e20
 
 
 @dataclass(frozen=True)
@@ -76,20 +78,35 @@ def tally_calls(term: Term, slots: dict[Call, int], evaluator: Evaluator, points
     )
 
 
-def tally_unseen(parameter: Parameter, calls: list[Call], evaluator: Evaluator, point: Array) -> Tally:
-    """What to add to the tally of its densities: a bounded value is censored, and an unbounded one is missing."""
+def tally_unseen(
+    parameter: Parameter, terms: list[Term], calls: list[Call], evaluator: Evaluator, points: Array
+) -> Tally:
+    """What to add to the tally of its densities. A value that has a limit is censored, and any other is missing."""
     size, is_continuous = len(parameter.free), calls[0].form == "lpdf"
     without = Tally(-size, -size * is_continuous, moving=-size)
-    is_transformed = any(parameter.name not in call.variate.placed for call in calls)
-    if parameter.kind != "elementwise" or parameter.shaped_by or is_transformed:
-        is_missing = all(parameter.name in call.variate.fills for call in calls) and not parameter.variable.limits
-        return without if is_missing else without + Tally(size, 0, size, math.nan, math.nan)
-    lower, upper = (side[0] for side in limits(parameter, evaluator, point, point[None]))
-    law = UNIVARIATE.get(calls[0].distribution)
+    ranges = [_range_of(parameter, terms, calls, evaluator, point) for point in points]
+    if parameter.kind != "elementwise" or any(each.shape != (2, size) for each in ranges):
+        return without + Tally(size, 0, size, math.nan, math.nan)
+    (lower, upper), law = ranges[0], UNIVARIATE.get(calls[0].distribution)
     least, most = law.support if law else (-math.inf, math.inf)
-    above, below = np.where(lower > least, hashed(lower), 0), np.where(upper < most, hashed(upper), 0)
-    count = float(np.sum((lower > least) | (upper < most)))
-    return without + Tally(count, 0, count, float(np.sum(above + below)), float(np.sum(above - below)))
+    has_lower, has_upper = lower > max(least, -_ENDLESS), upper < min(most, _ENDLESS)
+    count = float(np.sum(has_lower | has_upper))
+    here, there = (np.where([has_lower, has_upper], hashed(each), 0) for each in (ranges[0], ranges[-1]))
+    # Limits that move with other parameters do not show where the values were censored.
+    above, below = here.sum(axis=1) if np.array_equal(here, there) else (math.nan, math.nan)
+    return without + Tally(count, 0, count, float(above + below), float(above - below))
+
+
+def _range_of(parameter: Parameter, terms: list[Term], calls: list[Call], evaluator: Evaluator, point: Array) -> Array:
+    """The least and the most that each variate can be, (2, value), as the parameter goes from end to end."""
+    ends = []
+    for side in (-1, 1):
+        row = point.copy()
+        row[parameter.free] = side * (_TO_A_BOUND if parameter.variable.limits else 10 * _ENDLESS)
+        ends.append(evaluator.arguments(terms, row[None], {call.number: 1 for call in calls}).values)
+    if len(ends[0]) != len(ends[1]):
+        return np.empty(0)
+    return np.sort(np.where(np.abs(ends) < 1e-25, 0.0, ends)[:, ends[0] != ends[1]], axis=0)
 
 
 def hashed(values: Array) -> Array:

@@ -7,9 +7,9 @@ import math
 from dataclasses import dataclass
 
 from stanbf.language.declarations import Variable
-from stanbf.language.flow import Names
+from stanbf.language.flow import Names, joined
 from stanbf.language.terms import Call, Term
-from stanbf.priors.distributions import UNIVARIATE
+from stanbf.priors.distributions import UNIVARIATE, location_slot
 from stanbf.priors.forms import Forms
 
 
@@ -70,7 +70,7 @@ class _Candidate:
         transformed = any(call.variate.operations for call in self.calls)
         for term in program.terms:
             if self.name in term.flow.parameters and term not in own and not term.is_constraint:
-                is_its_twin = any(self.name in call.variate.placed for call in self.forms.densities(term))
+                is_its_twin = any(self.name in call.variate.parameters for call in self.forms.densities(term))
                 is_jacobian = transformed and not term.calls and not term.value.series
                 if not (is_jacobian or (is_its_twin and term.number in self.forms.run.silent)):
                     return False
@@ -78,8 +78,19 @@ class _Candidate:
         return not shapes_another and all(self._is_only_its_variate(term, call) for term, call in self.densities)
 
     def depends_on_others(self) -> bool:
+        """Whether its mass does. Half of a distribution that is centred on zero is a half, whatever its scale."""
         bounds = self.forms.bounds_of(self.name).parameters
-        return all((bounds | call.variate.parameters | call.given.parameters) - {self.name} for call in self.calls)
+        others = [(bounds | call.variate.parameters | call.given.parameters) - {self.name} for call in self.calls]
+        return all(others) and not all(map(self._is_halved, self.calls))
+
+    def shares_a_parameter_with_data(self) -> bool:
+        """Whether data have a distribution of the same family, with some of the same parameters."""
+        return any(
+            call.distribution.removeprefix("std_") == other.distribution.removeprefix("std_")
+            and (call.given | call.variate).parameters & other.given.parameters
+            for call in self.calls
+            for other in self.forms.scoring_data
+        )
 
     def is_shaped_by_a_sample(self) -> bool:
         """Whether a series in the data gives its bounds, its size, or its place."""
@@ -100,12 +111,16 @@ class _Candidate:
         if self.forms.variate(call) == "mixed":
             # As in `y + error ~ normal(mu, sigma)`, with one bounded error for each rounded value.
             paired = any(self.forms.have_the_same_size(self.name, data) for data in call.variate.series)
-            # Or as in `limit + exp(raw) ~ normal(mu, sigma)`, beside observations with that very distribution.
-            is_own_transform = (
-                not call.variate.series and self.name not in call.variate.added and self.twins(exactly=True)
-            )
-            return len(self.densities) == 1 and (is_own_transform or (paired and bool(self.variable.limits)))
+            # Or as in `limit + excess ~ normal(mu, sigma)`, with one limit for all.
+            is_beyond_a_limit = not call.variate.series and (not self.variable.is_scalar or self.twins(exactly=True))
+            is_confined = bool(self.variable.limits) or (is_beyond_a_limit and self.name not in call.variate.added)
+            return len(self.densities) == 1 and is_confined and (paired or is_beyond_a_limit)
         return not self.forms.may_be_backwards(call, term)
+
+    def _is_halved(self, call: Call) -> bool:
+        slot, limits = location_slot(call.distribution), self.variable.limits
+        is_centred = bool(slot and call.nodes[slot].is_zero) and not call.variate.operations
+        return is_centred and len(limits) == 1 and limits[0].parts[0].is_zero
 
     def _cuts(self, call: Call) -> bool:
         if not self.variable.limits or call.node.find("truncation"):
@@ -147,9 +162,13 @@ def _is_evidence(candidate: _Candidate) -> bool | None:
     """For a confined parameter from which nothing descends, which is there only for its mass."""
     forms, variable = candidate.forms, candidate.variable
     if candidate.depends_on_others():
-        return True
+        # It may instead be left over from a larger model, if nothing ties it to the data.
+        has_a_limit = any((call.variate | forms.bounds_of(variable.name)).data for call in candidate.calls)
+        is_tied = has_a_limit or candidate.is_shaped_by_a_sample() or candidate.shares_a_parameter_with_data()
+        return True if is_tied or not forms.scoring_data else None
     # A constant mass is evidence too, in a null model. But a parameter that is merely unused has one as well.
-    from_data = forms.bounds_of(variable.name).data or forms.sizes_of([variable.name]).data
+    from_data = joined([forms.bounds_of(variable.name), forms.sizes_of([variable.name])]).data
+    from_data |= joined(call.variate for call in candidate.calls).data
     if not (from_data or candidate.is_shaped_by_a_sample()):
         return None if candidate.twins(exactly=True) else False
     if candidate.twins(exactly=True) or not forms.scoring_data:
@@ -161,7 +180,8 @@ def _is_unseen_predictor(candidate: _Candidate, named: Names) -> bool | None:
     """For a confined parameter that does lead to observations. As a rule that is a prior, cut to its bounds."""
     forms, variable = candidate.forms, candidate.variable
     bounds = forms.bounds_of(variable.name)
-    if not variable.limits or any(call.variate.operations for call in candidate.calls):
+    variates = joined(call.variate for call in candidate.calls)
+    if not variable.limits or variates.parameters != {variable.name} or variates.operations - {"sum", "product"}:
         return False
     one_for_each = bounds.series & bounds.unsummarised
     if one_for_each & named:
@@ -169,6 +189,6 @@ def _is_unseen_predictor(candidate: _Candidate, named: Names) -> bool | None:
     if not all(call.given.parameters for call in candidate.calls):
         return False
     if candidate.twins(exactly=True):
-        return True if bounds.data else False if variable.is_scalar else None
+        return True if bounds.data or variates.data else False if variable.is_scalar else None
     is_interval = len(variable.limits) == 2 and all(forms.program.flow_of([b]).series for b in variable.limits)
     return None if is_interval and one_for_each and not named else False

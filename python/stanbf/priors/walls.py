@@ -9,7 +9,7 @@ import numpy as np
 
 from stanbf.arrays import Array
 from stanbf.language.flow import Flow, joined
-from stanbf.language.terms import Term
+from stanbf.language.terms import Call, Term
 from stanbf.priors import rejections
 from stanbf.priors.evaluator import Evaluator, valid_points
 from stanbf.priors.findings import Findings
@@ -100,4 +100,21 @@ def _where_defined(evaluator: Evaluator, on: list[Term], places: Array, start: A
     """The other parameters stay at a valid point, where they cannot make the term overflow."""
     rows = np.tile(start, (len(points), 1))
     rows[:, places] = points[:, places]
-    return np.where(np.isfinite(evaluator.values(on, rows)), 0.0, -np.inf)
+    values = evaluator.values(on, rows)
+    # A density of zero still has a gradient. A point that Stan refuses has none.
+    zero = np.flatnonzero(np.isneginf(values))
+    refused = zero[np.isnan(evaluator.slopes(on, rows[zero])).any(axis=1)] if len(zero) else zero
+    if any(_can_refuse_its_variate(call) for term in on for call in term.calls):
+        refused = np.array([row for row in refused if not _is_outside_the_support(evaluator, on, rows[row])], dtype=int)
+    values[refused] = np.nan
+    return np.where(np.isnan(values), -np.inf, 0.0)
+
+
+def _can_refuse_its_variate(call: Call) -> bool:
+    has_a_moving_support = call.distribution in ("wiener", "pareto_type_2")
+    return bool(call.variate.data) and (has_a_moving_support or bool(call.variate.parameters))
+
+
+def _is_outside_the_support(evaluator: Evaluator, on: list[Term], point: Array) -> bool:
+    evaluator.values(on, point[None])
+    return all(map(rejections.is_about_the_variate, evaluator.density.rejections))

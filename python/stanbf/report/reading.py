@@ -32,6 +32,7 @@ _INFERRED = {
         Rule.COHERENT_PRIOR,
         Rule.UNSEEN_VALUE,
         Rule.LIKELIHOOD_BOUND,
+        Rule.SUPPORT_BOUND,
     )
 }
 _LONGEST_PRIOR = 60
@@ -62,7 +63,11 @@ def explanation_sections(result: Explanation) -> Iterator[Section]:
     facts = [("Prior", _PRIOR_STATUS[result.prior.status])]
     if result.prior.corrections:
         facts.append(("Log constant", with_error(result.prior.log_constant, result.prior.mcse)))
-    facts += [("", f"so is the posterior, {each.diverges}") for each in result.prior.improper if each.diverges]
+    if result.prior.improper:
+        facts.append(("", "`evidence` refuses that, and `compare` allows it only if every model shares it"))
+    facts += [
+        ("", f"the posterior is improper too, {each.diverges}") for each in result.prior.improper if each.diverges
+    ]
     yield Section(facts=facts + ([("Scored", describe_scored(result.observations))] if result.observations else []))
     if result.reading.notes:
         yield Section(paragraphs=result.reading.notes)

@@ -93,7 +93,7 @@ def _above_numbers(rows: Sequence[Row], numeric: list[int], label: str) -> Top:
     if words or (len(rows) > start + 1 and _could_number_the_columns(rows[start].filled())):
         raise InputError(
             f"the first row of {label} ({', '.join(rows[start].filled()[:4])}) could be either names or data. "
-            "If it is names, give them with --columns. If not, add a row of names above it."
+            "If it is names, put a letter in one of them, or ask for the columns by name. If not, add a row of names."
         )
     return Top(None, start)
 
