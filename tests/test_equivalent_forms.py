@@ -11,7 +11,7 @@ from scipy import stats
 import stanbf
 from stanbf.engine.source import read_source
 from stanbf.language.program import Program
-from stanbf.priors.roles import assign_roles
+from stanbf.priors.roles.assign import assign_roles
 from support import assert_evidence, log_integral, write
 
 # The model: a positive slope under a normal prior, and a regression in which some outcomes are censored.

@@ -9,8 +9,8 @@ import pytest
 from stanbf import InputError, ModelError
 from stanbf.engine.source import read_source
 from stanbf.language.program import Program
-from stanbf.priors.bounds import assign_bounds
-from stanbf.priors.roles import assign_roles
+from stanbf.priors.roles.assign import assign_roles
+from stanbf.priors.running.bounds import assign_bounds
 from support import write
 
 LETTERS = {"prior": "P", "likelihood": "L", "in doubt": "?"}

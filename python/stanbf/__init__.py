@@ -6,6 +6,7 @@ Names are imported on first use, so that `stanbf --help` and the worker processe
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from stanbf.display import RENDERERS
 from stanbf.errors import InputError, ModelError, StanbfError, ToolchainError
 from stanbf.version import __version__
 
@@ -71,6 +72,21 @@ __all__ = [
     "testing",
     "write_report",
 ]
+
+
+def _as_text(result: Any) -> str:
+    from stanbf.report.text import as_text
+
+    return as_text(result)
+
+
+def _as_html(result: Any) -> str:
+    from stanbf.report.html import as_fragment
+
+    return as_fragment(result)
+
+
+RENDERERS.update({"text": _as_text, "html": _as_html})
 
 
 def __getattr__(name: str) -> Any:

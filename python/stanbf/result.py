@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 from pydantic import Field, TypeAdapter, ValidationError
 from pydantic.json_schema import SkipJsonSchema, WithJsonSchema
 
+from stanbf.display import RENDERERS
 from stanbf.errors import InputError
 from stanbf.files import PathLike, read_text, write_file
 from stanbf.settings import Settings
@@ -76,14 +77,10 @@ class Result:
         write_file(path, self.to_json() + "\n", overwrite=overwrite)
 
     def __str__(self) -> str:
-        from stanbf.report.text import as_text
-
-        return as_text(self)
+        return RENDERERS["text"](self)
 
     def _repr_html_(self) -> str:
-        from stanbf.report.html import as_fragment
-
-        return as_fragment(self)
+        return RENDERERS["html"](self)
 
 
 def read_result(path: PathLike, *kinds: type[Result]) -> Any:

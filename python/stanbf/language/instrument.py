@@ -26,8 +26,7 @@ _SUMS = ("sum", "dot_self", "dot_product", "squared_distance")
 def instrument(source: Source, tree: Node, variables: dict[str, Variable], switchboard: Switchboard) -> str:
     text = _Text(source, {variable.statement: variable for variable in variables.values()})
     # Wrapping goes from the inside out: calls, then the terms that hold them, then their statements.
-    ordered = sorted(switchboard.switches, key=lambda s: (s.parts[0].last - s.parts[0].first, s.kind != "call"))
-    for switch in sorted(ordered, key=lambda switch: switch.whole):
+    for switch in sorted(switchboard.switches, key=_extent):
         text.add_switch(switch)
     for statement, offset in sorted(switchboard.offsets.items(), key=lambda item: item[0].last - item[0].first):
         # Braces would hide what a declaration declares. It is never the lone body of a loop, so it needs none.
@@ -36,7 +35,12 @@ def instrument(source: Source, tree: Node, variables: dict[str, Variable], switc
     return text.finished(has_functions=tree.parts[0].kind == "functions")
 
 
-def summed_containers(switch: Switch) -> list[Node]:
+def _extent(switch: Switch) -> tuple[bool, int, bool]:
+    widest = max(part.last - part.first for part in switch.parts)
+    return switch.whole, widest, switch.kind != "call"
+
+
+def _summed_containers(switch: Switch) -> list[Node]:
     """The vectors whose elements a term adds up. Their size is the number of values that it scores."""
     found, pending = [], list(switch.parts)
     while pending:
@@ -86,7 +90,7 @@ class _Text:
 
     def _add_to_term(self, switch: Switch, number: str) -> None:
         test = f"stanbf_on({number})"
-        if switch.kind == "term" and (containers := summed_containers(switch)):
+        if switch.kind == "term" and (containers := _summed_containers(switch)):
             test += f" && (({self._recording(number, containers)}) || 1)"
         if switch.whole:
             self.wrap(switch.statement, f"{{ if ({test}) ", " }")

@@ -7,9 +7,9 @@ from stanbf import progress
 from stanbf.errors import ModelError
 from stanbf.marginal.model import ForeignModel, Model
 from stanbf.priors.check import check_prior
-from stanbf.priors.constant import Improper, Prior
-from stanbf.priors.observations import Observations
+from stanbf.priors.integral.constant import Improper, Prior
 from stanbf.priors.reading import Reading, require_no_doubts
+from stanbf.priors.scored.observations import Observations
 from stanbf.result import Problem
 
 

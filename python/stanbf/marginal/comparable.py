@@ -5,9 +5,9 @@ from dataclasses import replace
 from stanbf.errors import InputError, ModelError
 from stanbf.marginal.checked import Checked, improper_error, subject_of
 from stanbf.marginal.evidence import Evidence
-from stanbf.priors.constant import Improper
 from stanbf.priors.improper import have_the_same_effect
-from stanbf.priors.observations import difference
+from stanbf.priors.integral.constant import Improper
+from stanbf.priors.scored.observations import difference
 
 
 def require_comparable(first: Checked | Evidence, second: Checked | Evidence, same_observations: bool) -> None:

@@ -18,9 +18,9 @@ from stanbf.language.program import Program
 from stanbf.marginal.checked import Checked, improper_error, inspect, prior_problems
 from stanbf.marginal.integral import FitDiagnostics, Integral, integrate
 from stanbf.marginal.model import ForeignModel, Model
-from stanbf.priors.constant import Prior
-from stanbf.priors.observations import Observations
+from stanbf.priors.integral.constant import Prior
 from stanbf.priors.reading import Reading
+from stanbf.priors.scored.observations import Observations
 from stanbf.result import Omitted, Problem, Result, Unsaved, agree, package_versions
 from stanbf.settings import Options, Settings, require_choice
 

@@ -9,11 +9,11 @@ from stanbf.files import PathLike
 from stanbf.language.program import Program
 from stanbf.marginal.checked import as_names, inspect, prior_problems
 from stanbf.marginal.model import Model
-from stanbf.priors.bounds import assign_bounds
-from stanbf.priors.constant import Prior
-from stanbf.priors.observations import Observations
+from stanbf.priors.integral.constant import Prior
 from stanbf.priors.reading import Reading, describe_roles, question
-from stanbf.priors.roles import assign_roles
+from stanbf.priors.roles.assign import assign_roles
+from stanbf.priors.running.bounds import assign_bounds
+from stanbf.priors.scored.observations import Observations
 from stanbf.result import Problem, Result
 
 # It drives random transformed data, and the sampling of a constant that needs it.

@@ -7,19 +7,19 @@ from stanbf.engine.density import Density
 from stanbf.errors import InputError
 from stanbf.estimators.numerics import reproducible
 from stanbf.language.program import Program
-from stanbf.priors.bounds import assign_bounds
-from stanbf.priors.choice import choose, scores_something
-from stanbf.priors.constant import Prior
-from stanbf.priors.evaluator import Evaluator
-from stanbf.priors.faulty import require_sound_densities
-from stanbf.priors.findings import Findings
+from stanbf.priors.choice import choose
 from stanbf.priors.improper import examine_improper
-from stanbf.priors.observations import Observations
+from stanbf.priors.integral.constant import Prior
 from stanbf.priors.reading import Reading, describe, describe_roles
-from stanbf.priors.roles import assign_roles
-from stanbf.priors.rules import Rule
-from stanbf.priors.run import observe_run
-from stanbf.priors.scoring import record_observations
+from stanbf.priors.roles.assign import assign_roles
+from stanbf.priors.roles.findings import Findings
+from stanbf.priors.roles.rules import Rule
+from stanbf.priors.running.bounds import assign_bounds
+from stanbf.priors.running.evaluator import Evaluator
+from stanbf.priors.running.faulty import require_sound_densities
+from stanbf.priors.running.run import observe_run
+from stanbf.priors.scored.observations import Observations
+from stanbf.priors.scored.record import record_observations
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def check_prior(
             return PriorCheck(describe_roles(found, bounds), Prior("unknown"), None)
         if (reading := describe(chosen)).doubts:
             return PriorCheck(reading, Prior("unknown"), None)
-        if found.named and Rule.SETTING in found.rules.values() and not scores_something(chosen.found):
+        if found.named and Rule.SETTING in found.rules.values() and not chosen.found.scores_something:
             raise InputError(
                 f"no term of {program.source.name} scores `{min(found.named)}`, which is named as observed. "
                 "Name the variables on the left of the likelihood."
@@ -59,6 +59,6 @@ def _as_written(found: Findings, evaluator: Evaluator) -> PriorCheck:
     """Nothing is normalised, so a doubt cannot change the result. It only hides what was scored."""
     constants = {term: Rule.COMPLETES_LIKELIHOOD for term, rule in found.rules.items() if rule is Rule.LOOSE_CONSTANT}
     settled = replace(found, rules=found.rules | constants)
-    is_clear = not settled.having("in doubt") and (scores_something(settled) or found.has_likelihood)
+    is_clear = not settled.having("in doubt") and (settled.scores_something or found.has_likelihood)
     observations = record_observations(settled, evaluator) if is_clear else None
     return PriorCheck(describe_roles(found, {}), Prior("as-written"), observations)

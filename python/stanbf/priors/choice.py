@@ -7,10 +7,10 @@ from itertools import combinations, product
 
 from stanbf.language.switches import Switch
 from stanbf.language.terms import Term
-from stanbf.priors.constant import Integrated, Prior, integrate_prior
-from stanbf.priors.evaluator import Evaluator, valid_points
-from stanbf.priors.findings import Findings
-from stanbf.priors.rules import Rule
+from stanbf.priors.integral.constant import Integrated, Prior, integrate_prior
+from stanbf.priors.roles.findings import Findings
+from stanbf.priors.roles.rules import Rule
+from stanbf.priors.running.evaluator import Evaluator, valid_points
 from stanbf.result import agree
 
 # Each doubt doubles the number of readings to integrate.
@@ -44,15 +44,11 @@ def choose(found: Findings, bounds: dict[Switch, Rule], evaluator: Evaluator, se
     )
 
 
-def scores_something(found: Findings) -> bool:
-    return any(not term.is_constraint or term.flow.data for term in found.having("likelihood"))
-
-
 def _only_coherent(readings: list[Integrated], doubtful: list[Term]) -> Integrated | None:
     """A coherent reading has a likelihood, and leaves improper only what every reading does."""
     improper = [{label for each in reading.prior.improper for label in each.forms} for reading in readings]
     proper = [reading for reading, own in zip(readings, improper, strict=True) if own == set.intersection(*improper)]
-    coherent = [reading for reading in proper if scores_something(reading.found)]
+    coherent = [reading for reading in proper if reading.found.scores_something]
     if not coherent:
         return proper[0] if len(proper) == 1 else None
 
@@ -89,7 +85,7 @@ def _settle_constants(reading: Integrated) -> dict[Term, Rule]:
         return {}
     values = {term: float(reading.evaluator.values([term], points[:1])[0]) for term in loose}
     corrections = [correction.log_constant for correction in reading.prior.corrections]
-    if _cancels(sum(values.values()), corrections) or (found.forms.program.parameters and not scores_something(found)):
+    if _cancels(sum(values.values()), corrections) or (found.forms.program.parameters and not found.scores_something):
         return dict.fromkeys(loose, Rule.COMPLETES_PRIOR)
     rules = {term: _rule_for_constant(term, value, corrections, found) for term, value in values.items()}
     return {term: rule for term, rule in rules.items() if rule}
@@ -125,6 +121,6 @@ def _cancels(value: float, corrections: Sequence[float]) -> bool:
 
 def _without_a_correction_if_no_likelihood(reading: Integrated) -> Integrated:
     """With no likelihood, a corrected result would always be 0. What the user can want is the integral itself."""
-    if scores_something(reading.found) or reading.prior.status in ("normalised", "improper"):
+    if reading.found.scores_something or reading.prior.status in ("normalised", "improper"):
         return reading
     return replace(reading, prior=Prior("no-likelihood"))

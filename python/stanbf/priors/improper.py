@@ -12,12 +12,13 @@ from stanbf.engine.draws import display_name
 from stanbf.engine.recording import Recording, Slot
 from stanbf.exact.line import Axis
 from stanbf.language.declarations import Variable
+from stanbf.language.instrument import MAX_SLOTS
 from stanbf.language.terms import Call, Term
-from stanbf.priors.constant import Improper, Integrated
-from stanbf.priors.evaluator import EVERY_SLOT, Evaluator, valid_points
-from stanbf.priors.geometry import Parameter, elements, find_parameters
+from stanbf.priors.integral.constant import Improper, Integrated
+from stanbf.priors.integral.remainder import terms_in
 from stanbf.priors.reading import reshaping_notes
-from stanbf.priors.remainder import terms_in
+from stanbf.priors.running.evaluator import EVERY_SLOT, Evaluator, valid_points
+from stanbf.priors.running.geometry import Parameter, elements, find_parameters
 
 # Unconstrained values that are far out, and yet well within floating point.
 _FAR = np.array([22.0, 25.0, 28.0])
@@ -118,7 +119,7 @@ def _effects(
     # A design matrix is recorded once, and not again for each coefficient.
     for call in (call for term in terms for call in term.calls if call.number in watched):
         watched[call.number] = sum(
-            1 << slot for slot, flow in enumerate(call.flows[:8]) if parameter.name in flow.parameters
+            1 << slot for slot, flow in enumerate(call.flows[:MAX_SLOTS]) if parameter.name in flow.parameters
         )
 
     effects = {}
@@ -142,7 +143,7 @@ def _pairs(term: Term, base: Recording, slopes: Recording, reading: Integrated) 
         if moved and not call.is_tail and forms.variate(call) != "number":
             pairs.append(_paired(call, *moved[0], base))
     if not term.calls:
-        pairs += [(slopes.slot(term.number, slot).values, None) for slot in range(8)]
+        pairs += [(slopes.slot(term.number, slot).values, None) for slot in range(MAX_SLOTS)]
     return pairs
 
 

@@ -6,11 +6,11 @@ from stanbf.errors import ModelError
 from stanbf.language.program import Program
 from stanbf.language.switches import Switch
 from stanbf.language.terms import Term
-from stanbf.priors.constant import Integrated, with_their_constants
-from stanbf.priors.findings import Findings
-from stanbf.priors.joint import is_normalised
-from stanbf.priors.remainder import Step
-from stanbf.priors.rules import Role, Rule
+from stanbf.priors.integral.constant import Integrated, with_their_constants
+from stanbf.priors.integral.joint import is_normalised
+from stanbf.priors.integral.remainder import Step
+from stanbf.priors.roles.findings import Findings
+from stanbf.priors.roles.rules import Role, Rule
 
 
 @dataclass(frozen=True)

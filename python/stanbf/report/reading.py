@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from stanbf.marginal.evidence import Evidence
 from stanbf.marginal.explain import Explanation
-from stanbf.priors.constant import Prior
-from stanbf.priors.observations import Observations
-from stanbf.priors.rules import Rule
+from stanbf.priors.integral.constant import Prior
+from stanbf.priors.roles.rules import Rule
+from stanbf.priors.scored.observations import Observations
 from stanbf.report.document import Section
 from stanbf.report.numbers import with_error
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from stanbf.language.flow import joined
 from stanbf.language.terms import Term
-from stanbf.priors.findings import Findings, numbers_in
-from stanbf.priors.forms import SQUARING
+from stanbf.priors.roles.findings import Findings, numbers_in
+from stanbf.priors.roles.forms import SQUARING
 
 # A normalising constant is made of these functions, or is typed as a number with several decimals.
 _OF_A_CONSTANT = re.compile(r"pi|sqrt2|[lt]gamma|lbeta|l?choose|\w*factorial|\d*\.\d{3,}")

@@ -8,9 +8,9 @@ import numpy as np
 from stanbf.arrays import Array
 from stanbf.language.flow import Flow, Names, joined
 from stanbf.language.terms import Call, Term
-from stanbf.priors.forms import Forms
-from stanbf.priors.rules import Role, Rule
-from stanbf.priors.unseen import Unseen
+from stanbf.priors.roles.forms import Forms
+from stanbf.priors.roles.rules import Role, Rule
+from stanbf.priors.roles.unseen import Unseen
 
 # Terms under these rules are where the observations are learnt from. Other terms only complete them.
 _SCORING = (
@@ -87,6 +87,11 @@ class Findings:
     def has_likelihood(self) -> bool:
         """Whether the program has a likelihood, even if these data switch it off."""
         return bool(self.forms.scoring_data) or any(not term.is_constraint for term in self.having("likelihood"))
+
+    @cached_property
+    def scores_something(self) -> bool:
+        """Whether it has a likelihood under these data."""
+        return any(not term.is_constraint or term.flow.data for term in self.having("likelihood"))
 
     @cached_property
     def in_likelihood(self) -> Flow:

@@ -10,7 +10,7 @@ from stanbf.language.declarations import Variable
 from stanbf.language.flow import Names, joined
 from stanbf.language.terms import Call, Term
 from stanbf.priors.distributions import UNIVARIATE, location_slot
-from stanbf.priors.forms import Forms
+from stanbf.priors.roles.forms import Forms
 
 
 @dataclass(frozen=True)

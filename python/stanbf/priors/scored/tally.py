@@ -13,9 +13,9 @@ from stanbf.arrays import Array
 from stanbf.engine.recording import Recording
 from stanbf.language.terms import Call, Term
 from stanbf.priors.distributions import UNIVARIATE, location_slot
-from stanbf.priors.evaluator import Evaluator
-from stanbf.priors.forms import Forms
-from stanbf.priors.geometry import Parameter
+from stanbf.priors.roles.forms import Forms
+from stanbf.priors.running.evaluator import Evaluator
+from stanbf.priors.running.geometry import Parameter
 
 _SIDES = {"lccdf": 1.0, "lcdf": -1.0}
 # An unconstrained value that puts a parameter on its bound, and a size that counts as having none.

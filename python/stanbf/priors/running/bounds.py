@@ -6,11 +6,11 @@ import numpy as np
 
 from stanbf.language.flow import Flow
 from stanbf.language.switches import Switch
-from stanbf.priors.evaluator import Evaluator, valid_points
-from stanbf.priors.findings import Findings
-from stanbf.priors.geometry import Parameter, find_parameters, limits
-from stanbf.priors.rejections import is_about_the_variate
-from stanbf.priors.rules import Rule
+from stanbf.priors.roles.findings import Findings
+from stanbf.priors.roles.rules import Rule
+from stanbf.priors.running.evaluator import Evaluator, valid_points
+from stanbf.priors.running.geometry import Parameter, find_parameters, limits
+from stanbf.priors.running.rejections import is_about_the_variate
 
 _STEP = 1e-6
 

@@ -8,11 +8,11 @@ from stanbf.language.flow import Names
 from stanbf.language.marks import misplaced
 from stanbf.language.program import Program
 from stanbf.language.terms import Term
-from stanbf.priors.claims import CLAIMS, in_doubt
-from stanbf.priors.findings import Findings
-from stanbf.priors.forms import Forms, Run
-from stanbf.priors.rules import Rule
-from stanbf.priors.unseen import find_unseen
+from stanbf.priors.roles.claims import CLAIMS, in_doubt
+from stanbf.priors.roles.findings import Findings
+from stanbf.priors.roles.forms import Forms, Run
+from stanbf.priors.roles.rules import Rule
+from stanbf.priors.roles.unseen import find_unseen
 
 
 def assign_roles(program: Program, observed: Collection[str] = (), run: Run | None = None) -> Findings:

@@ -10,8 +10,8 @@ from stanbf.arrays import Array
 from stanbf.engine.data import Data
 from stanbf.errors import InputError
 from stanbf.language.flow import Names
-from stanbf.priors.evaluator import Evaluator
-from stanbf.priors.findings import numbers_in
+from stanbf.priors.roles.findings import numbers_in
+from stanbf.priors.running.evaluator import Evaluator
 
 #: Up to this many observations are moved one at a time, so that any transform can be checked.
 MOST_MOVED_SINGLY = 200

@@ -9,9 +9,9 @@ from stanbf.engine.draws import display_name
 from stanbf.estimators.bridge import bridge_sampling
 from stanbf.estimators.smc import MAX_DIMENSION, sequential_monte_carlo
 from stanbf.estimators.target import Target
-from stanbf.priors.geometry import Parameter, elements, find_parameters, log_jacobian
-from stanbf.priors.integrals import form
-from stanbf.priors.remainder import Mass, Remainder
+from stanbf.priors.integral.numerical import form
+from stanbf.priors.integral.remainder import Mass, Remainder
+from stanbf.priors.running.geometry import Parameter, elements, find_parameters, log_jacobian
 from stanbf.result import agree
 
 # A sampled constant within its error of zero counts as zero only if that error is below this.

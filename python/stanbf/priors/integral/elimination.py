@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 
 from stanbf.arrays import Array, ArrayFunction, Generator
-from stanbf.priors.geometry import Parameter
-from stanbf.priors.integrals import gaussian, separable
-from stanbf.priors.joint import improper_group, sampled
-from stanbf.priors.read_off import read_off
-from stanbf.priors.remainder import Factor, Mass, Remainder, Step, terms_in
+from stanbf.priors.integral.joint import improper_group, sampled
+from stanbf.priors.integral.numerical import gaussian, separable
+from stanbf.priors.integral.read_off import read_off
+from stanbf.priors.integral.remainder import Factor, Mass, Remainder, Step, terms_in
+from stanbf.priors.running.geometry import Parameter
 
 # An integral that is a power of its neighbours is recognised among this many of their values.
 _MOST_POWERS = 8

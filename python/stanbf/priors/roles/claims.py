@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 from stanbf.language.flow import Flow, Names, joined
 from stanbf.language.terms import Call, Term
-from stanbf.priors.findings import Findings
-from stanbf.priors.forms import MIXING, SQUARING
-from stanbf.priors.rules import Rule
+from stanbf.priors.roles.findings import Findings
+from stanbf.priors.roles.forms import MIXING, SQUARING
+from stanbf.priors.roles.rules import Rule
 
 _QUADRATIC = SQUARING | {"sum", "product", "log"}
 

@@ -10,11 +10,11 @@ import numpy as np
 from stanbf.arrays import Array
 from stanbf.language.flow import Flow, joined
 from stanbf.language.terms import Call, Term
-from stanbf.priors import rejections
-from stanbf.priors.evaluator import Evaluator, valid_points
-from stanbf.priors.findings import Findings
-from stanbf.priors.geometry import Parameter
-from stanbf.priors.remainder import Factor
+from stanbf.priors.integral.remainder import Factor
+from stanbf.priors.roles.findings import Findings
+from stanbf.priors.running import rejections
+from stanbf.priors.running.evaluator import Evaluator, valid_points
+from stanbf.priors.running.geometry import Parameter
 
 # Unconstrained values to try. The first few are too near zero for rounding to spoil a matrix.
 _NEAR, _FAR = np.array([-0.3, 0.3, -1.0, 1.0, -2.0, 2.0]), np.array([-5.0, 5.0, -15.0, 15.0])

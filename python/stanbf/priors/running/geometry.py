@@ -9,7 +9,7 @@ from stanbf.arrays import Array
 from stanbf.engine.draws import variable_of
 from stanbf.exact.line import Axis
 from stanbf.language.declarations import Variable
-from stanbf.priors.evaluator import Evaluator
+from stanbf.priors.running.evaluator import Evaluator
 
 SIMPLEXES = ("simplex", "row_stochastic_matrix", "column_stochastic_matrix")
 

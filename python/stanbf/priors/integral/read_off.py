@@ -18,9 +18,9 @@ from stanbf.engine.recording import Recording, Slot
 from stanbf.language.terms import Call, Term
 from stanbf.language.tree import Node
 from stanbf.priors.distributions import MULTIVARIATE, UNIVARIATE, location_slot
-from stanbf.priors.evaluator import EVERY_SLOT
-from stanbf.priors.geometry import SIMPLEXES, Parameter, limits
-from stanbf.priors.remainder import Remainder, may_mix, terms_in
+from stanbf.priors.integral.remainder import Remainder, may_mix, terms_in
+from stanbf.priors.running.evaluator import EVERY_SLOT
+from stanbf.priors.running.geometry import SIMPLEXES, Parameter, limits
 
 _ORDERED = {"ordered": -math.inf, "positive_ordered": 0.0}
 _ARGUMENTS_ONLY = EVERY_SLOT - 1

@@ -4,7 +4,7 @@ import numpy as np
 
 from stanbf.arrays import Array
 from stanbf.errors import ModelError
-from stanbf.priors.evaluator import EVERY_SLOT, Evaluator, starting_points
+from stanbf.priors.running.evaluator import EVERY_SLOT, Evaluator, starting_points
 
 
 def require_sound_densities(evaluator: Evaluator) -> None:

@@ -6,9 +6,9 @@ from stanbf.engine.density import Density
 from stanbf.engine.draws import variable_of
 from stanbf.language.program import Program
 from stanbf.language.terms import Term
-from stanbf.priors.evaluator import Evaluator, starting_points, valid_points
-from stanbf.priors.forms import Run
-from stanbf.priors.rejections import is_out_of_range, passes_through_a_solver
+from stanbf.priors.roles.forms import Run
+from stanbf.priors.running.evaluator import Evaluator, starting_points, valid_points
+from stanbf.priors.running.rejections import is_out_of_range, passes_through_a_solver
 
 _SCALES = (1.0, 3.0, 10.0, 100.0, 1e4)
 

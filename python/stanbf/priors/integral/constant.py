@@ -12,14 +12,14 @@ from stanbf.arrays import Array
 from stanbf.estimators.numerics import reproducible
 from stanbf.language.program import Program
 from stanbf.language.switches import Switch
-from stanbf.priors.elimination import eliminate
-from stanbf.priors.evaluator import Evaluator, points_that_pass
-from stanbf.priors.findings import Findings, numbers_in
-from stanbf.priors.geometry import find_parameters
-from stanbf.priors.joint import is_normalised
-from stanbf.priors.remainder import Factor, Remainder, Step
-from stanbf.priors.rules import Rule
-from stanbf.priors.walls import find_walls
+from stanbf.priors.integral.elimination import eliminate
+from stanbf.priors.integral.joint import is_normalised
+from stanbf.priors.integral.remainder import Factor, Remainder, Step
+from stanbf.priors.integral.walls import find_walls
+from stanbf.priors.roles.findings import Findings, numbers_in
+from stanbf.priors.roles.rules import Rule
+from stanbf.priors.running.evaluator import Evaluator, points_that_pass
+from stanbf.priors.running.geometry import find_parameters
 from stanbf.result import Omitted
 
 _MOST_LANDMARKS = 100

@@ -8,9 +8,9 @@ import numpy as np
 from stanbf.arrays import Array, ArrayFunction
 from stanbf.language.flow import Names
 from stanbf.language.terms import Term
-from stanbf.priors.evaluator import Evaluator
-from stanbf.priors.forms import MIXING, Forms
-from stanbf.priors.geometry import Parameter
+from stanbf.priors.roles.forms import MIXING, Forms
+from stanbf.priors.running.evaluator import Evaluator
+from stanbf.priors.running.geometry import Parameter
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,8 @@ from stanbf.arrays import Array, ArrayFunction, Generator
 from stanbf.engine.draws import display_name
 from stanbf.exact.line import integrate_line
 from stanbf.exact.quadrature import locate_peak
-from stanbf.priors.geometry import Element, Parameter, elements
-from stanbf.priors.remainder import Factor, Mass, Remainder, may_mix, operations_in, terms_in
+from stanbf.priors.integral.remainder import Factor, Mass, Remainder, may_mix, operations_in, terms_in
+from stanbf.priors.running.geometry import Element, Parameter, elements
 
 MAX_GAUSSIAN_SIZE = 2000
 MAX_DISTINCT_ELEMENTS = 500

@@ -1,65 +1,26 @@
-"""What a program's likelihood scores, recorded by running it."""
+"""A likelihood's terms, sorted into those that score values and those that only adjust them."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
 from stanbf.arrays import Array
-from stanbf.language.flow import Flow, Names, joined
+from stanbf.language.flow import Names, joined
+from stanbf.language.instrument import MAX_SLOTS
 from stanbf.language.terms import Call, Term
-from stanbf.priors.choice import scores_something
-from stanbf.priors.evaluator import EVERY_SLOT, Evaluator, valid_points
-from stanbf.priors.findings import Findings, numbers_in
-from stanbf.priors.geometry import find_parameters
-from stanbf.priors.jacobian import Transform
-from stanbf.priors.observations import Observations, Scored, hash_of
-from stanbf.priors.rules import Rule
-from stanbf.priors.tally import UNMEASURED, Tally, scored_slot, tally_calls, tally_unseen
-from stanbf.priors.written_out import indicator_counts, lacks_constant
+from stanbf.priors.roles.findings import Findings, numbers_in
+from stanbf.priors.roles.rules import Rule
+from stanbf.priors.running.evaluator import EVERY_SLOT, Evaluator, valid_points
+from stanbf.priors.running.geometry import find_parameters
+from stanbf.priors.scored.tally import UNMEASURED, Tally, scored_slot, tally_calls, tally_unseen
 
 _WITH_TRIALS = ("binomial", "binomial_logit", "beta_binomial", "binomial_logit_glm")
-_STANDARDISING = frozenset(["mean", "sd", "variance", "min", "max"])
-_MOST_ADJUSTMENTS = 8
-
-
-def record_observations(found: Findings, evaluator: Evaluator) -> Observations:
-    likelihood = _Likelihood(found, evaluator)
-    names, is_certain = likelihood.names
-    data = found.forms.run.data
-    tally = likelihood.tally()
-    is_measured = not math.isnan(tally.values + tally.moving) and abs(tally.moving) < 1e-6
-    scored = Scored(
-        count=_known(tally.count),
-        densities=0.0 if likelihood.is_discrete else _known(tally.densities),
-        censored=_known(tally.censored),
-        values=tally.values if is_measured else None,
-        sides=_known(tally.sides) if is_measured else None,
-        passes=likelihood.passes(),
-        is_empty=not scores_something(found) or tally.count == 0,
-        maybe_censored=indicator_counts(found, likelihood.written_out),
-        lacks_constant=lacks_constant(found, likelihood.written_out) and not likelihood.scoring,
-        is_certain=is_certain,
-        is_transformed=any(
-            flow.operations and flow.data & names for flow in map(found.forms.scored_flow, likelihood.calls)
-        ),
-        inputs={name: hash_of(numbers_in(data[name])) for name in sorted(names)},
-        selection={name: hash_of(numbers_in(data[name])) for name in sorted(likelihood.selection(tally) - names)},
-    )
-    scored = _with_jacobian(scored, likelihood)
-    scale = likelihood.transforms if scored.jacobian != "present" else frozenset()
-    values = np.concatenate([[], *(numbers_in(data[name]) for name in names)])
-    return Observations(
-        tuple(sorted(names)), len(values), hash_of(values), likelihood.trials(), tuple(sorted(scale)), scored
-    )
 
 
 @dataclass(frozen=True, eq=False)
-class _Likelihood:
-    """The likelihood's terms, sorted into those that score values and those that only adjust them."""
-
+class Likelihood:
     found: Findings
     evaluator: Evaluator
 
@@ -104,7 +65,7 @@ class _Likelihood:
     def transforms(self) -> Names:
         """What is done to the observations, other than adding to them, before a density or a mass is taken."""
         flows = [self.found.forms.scored_flow(call) for call in self.calls if not call.is_tail]
-        changed = [flow for flow in flows if flow.data & self.names[0] and not flow.added & self.names[0]]
+        changed = [flow for flow in flows if flow.data & self.names and not flow.added & self.names]
         return joined(changed).operations - {"sum"} or frozenset(["sum"] if joined(changed).operations else [])
 
     @cached_property
@@ -115,8 +76,17 @@ class _Likelihood:
         return bool(self.calls) and is_whole and all(call.form != "lpdf" for call in self.calls)
 
     @cached_property
-    def names(self) -> tuple[Names, bool]:
-        """The observed variables, and whether that is certain. Censoring limits count only if there are no others."""
+    def names(self) -> Names:
+        """The variables that are observed or, unless `is_certain`, that may be."""
+        return self._observed[0]
+
+    @property
+    def is_certain(self) -> bool:
+        return self._observed[1]
+
+    @cached_property
+    def _observed(self) -> tuple[Names, bool]:
+        """The limits of censored values count only if nothing else is observed."""
         found, forms = self.found, self.found.forms
         # The limit in `limit + excess ~ normal(mu, sigma)` is no observation.
         of_limits = [t for t in self.scoring if found.rules[t] is Rule.UNSEEN_VALUE and not t.value.fills]
@@ -141,24 +111,24 @@ class _Likelihood:
 
     def passes(self) -> int | None:
         """How many values a likelihood adds up, if it is one written-out term."""
-        terms = [term for term in self.written_out if term.flow.inputs & self.found.forms.containers(self.names[0])]
-        if self.scoring or len(terms) != 1 or terms[0].control.inputs & self.names[0] or not len(self.points):
+        terms = [term for term in self.written_out if term.flow.inputs & self.found.forms.containers(self.names)]
+        if self.scoring or len(terms) != 1 or terms[0].control.inputs & self.names or not len(self.points):
             return None
         (term,) = terms
         recording = self.evaluator.record([term], self.points[:1], {term.number: EVERY_SLOT}, ())
-        sizes = [len(recording.slot(term.number, slot).values) for slot in range(8)]
+        sizes = [len(recording.slot(term.number, slot).values) for slot in range(MAX_SLOTS)]
         visits = int(recording.visits[term.number]) // (1 if term.switch.whole else len(term.switch.parts))
         passes = max(sizes) or (visits if visits > 1 else None)
         # A pass over each row of a matrix, or of several vectors side by side, scores all their values.
-        data = [self.found.forms.run.data[name] for name in self.names[0]]
-        if self.names[1] and all(isinstance(rows, list) and len(rows) == passes for rows in data):
+        data = [self.found.forms.run.data[name] for name in self.names]
+        if self.is_certain and all(isinstance(rows, list) and len(rows) == passes for rows in data):
             return sum(len(numbers_in(rows)) for rows in data)
         return passes
 
     def selection(self, tally: Tally) -> Names:
         """The data that may choose, censor or weight the observations. They matter where the tallies cannot tell."""
         forms, unseen = self.found.forms, self.found.unseen.certain
-        choosers = joined(term.repeats for term in self.terms).data - forms.sizes_of(self.names[0]).data
+        choosers = joined(term.repeats for term in self.terms).data - forms.sizes_of(self.names).data
         choosers |= forms.containers(joined(term.control for term in self.terms).inputs)
         if not self.found.named:
             flows = (term.value for term in self.written_out)
@@ -171,13 +141,18 @@ class _Likelihood:
         limits |= joined(map(forms.bounds_of, unseen)).data
         return (choosers if math.isnan(tally.count) else frozenset()) | limits | flags
 
-    def trials(self) -> str | None:
-        calls = {call.number: 2 for call in self.calls if call.distribution in _WITH_TRIALS and call.number >= 0}
-        if not (calls and len(self.points)) or any(
-            c.flows[1].loops and not c.flows[1].data for c in self.calls if c.number in calls
-        ):
-            return None
-        return hash_of(np.unique(self.evaluator.arguments(self.terms, self.points[:1], calls).values))
+    def trials(self, tally: Tally) -> Array:
+        """The distinct numbers of trials of its binomial distributions."""
+        calls = [call for call in self.calls if call.distribution in _WITH_TRIALS]
+        # A number of trials that is summed over is not one that was observed.
+        is_summed_over = any(call.flows[1].loops - call.variate.loops for call in calls)
+        if calls and not math.isnan(tally.count + tally.values) and not is_summed_over:
+            second_slot = {call.number: 0b10 for call in calls}
+            return np.unique(self.evaluator.arguments(self.terms, self.points[:1], second_slot).values)
+        # Some observations may then take another branch, as zeros do under zero inflation.
+        given = joined(call.flows[1] for call in calls)
+        data = self.found.forms.run.data
+        return np.unique(np.concatenate([[], *(numbers_in(data[name]) for name in given.placed & given.data)]))
 
     def _of_values(self, calls: list[Call]) -> list[Call]:
         """Beside observations in the data, a 1 or a `y == 0` is an outcome that they imply, as in a hurdle model."""
@@ -209,66 +184,3 @@ class _Likelihood:
         inner = tally_of(self._of_values([call for call in opened if call.number not in forms.run.silent]))
         is_whole = math.isclose(inner.count, outer.count) and math.isclose(inner.values, outer.values)
         return inner if is_whole else outer
-
-
-def _with_jacobian(scored: Scored, likelihood: _Likelihood) -> Scored:
-    found, evaluator, points = likelihood.found, likelihood.evaluator, likelihood.points
-    of_observations = [call for call in likelihood.calls if found.forms.scored_flow(call).data & likelihood.names[0]]
-    densities = [call for call in of_observations if call.form == "lpdf"]
-    if not densities:
-        return replace(scored, excess=None) if likelihood.transforms else scored
-    written = {term: evaluator.values([term], points) for term in likelihood.adjustments if len(points)}
-    if not likelihood.transforms:
-        # The data may have been transformed before Stan saw them, and the program may undo that.
-        undoing = [t for t in written if not t.flow.parameters and t.value.series & likelihood.names[0]]
-        total = sum(float(written[term][0]) for term in undoing)
-        return replace(scored, log_jacobian=total, excess=total)
-
-    needed = _needed_jacobian(likelihood, densities)
-    if needed is None:
-        constants = sum(float(values[0]) for term, values in written.items() if not term.flow.parameters)
-        return replace(scored, jacobian="unverified" if written else "missing", log_jacobian=constants, excess=None)
-    tolerance = 1e-3 + 1e-5 * (scored.count or 0)
-    for size in range(len(written) + 1) if len(written) <= _MOST_ADJUSTMENTS else (0, 1, len(written)):
-        for some in combinations(written.values(), size):
-            if np.allclose(total := np.sum([0 * needed, *some], axis=0), needed, rtol=1e-6, atol=tolerance):
-                return replace(scored, jacobian="present", log_jacobian=float(total[0]))
-    relevant = [
-        values for term, values in written.items() if term.flow.inputs & found.observed or not term.flow.parameters
-    ]
-    total = np.sum([0 * needed, *relevant], axis=0)
-    excess = total - needed
-    is_constant = np.ptp(excess) < tolerance
-    return replace(
-        scored,
-        jacobian="missing",
-        log_jacobian=float(total[0]),
-        excess=round(float(excess[0]), 3) if is_constant else None,
-    )
-
-
-def _needed_jacobian(likelihood: _Likelihood, densities: list[Call]) -> Array | None:
-    forms, points = likelihood.found.forms, likelihood.points
-    if not len(points) or any(call.number < 0 for call in densities):
-        return None
-    watched = {call.number: 1 << scored_slot(call, forms) for call in densities}
-
-    def scored(evaluator: Evaluator) -> Array:
-        return np.stack([evaluator.arguments(likelihood.terms, point[None], watched).values for point in points])
-
-    flow: Flow = joined(forms.scored_flow(call) for call in densities)
-    names = likelihood.names[0]
-    # Among several candidates, the observations are those that the density is a function of, one for one.
-    candidates = [names] if likelihood.names[1] else [frozenset([name]) for name in sorted(names)]
-    is_standardised = bool(flow.operations & _STANDARDISING)
-    found = [
-        Transform(likelihood.evaluator, own, scored).log_jacobian(is_standardised=is_standardised) for own in candidates
-    ]
-    written = likelihood.evaluator.values(likelihood.adjustments, points)
-    return min(
-        (each for each in found if each is not None), key=lambda each: np.abs(each - written).max(), default=None
-    )
-
-
-def _known(value: float) -> float | None:
-    return None if math.isnan(value) else value

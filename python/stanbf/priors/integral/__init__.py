@@ -1,0 +1,1 @@
+"""The integral of the terms that are the prior."""

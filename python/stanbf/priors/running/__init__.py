@@ -1,0 +1,1 @@
+"""Running a compiled program for any choice of its terms, and what that shows before anything is integrated."""

@@ -1,0 +1,1 @@
+"""What the terms that are the likelihood score, so that only models of the same thing are compared."""

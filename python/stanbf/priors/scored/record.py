@@ -1,0 +1,53 @@
+"""What a program's likelihood scores, recorded by running it."""
+
+import math
+
+import numpy as np
+
+from stanbf.priors.roles.findings import Findings, numbers_in
+from stanbf.priors.running.evaluator import Evaluator
+from stanbf.priors.scored.jacobian import with_jacobian
+from stanbf.priors.scored.likelihood import Likelihood
+from stanbf.priors.scored.observations import Observations, Scored, hash_of
+from stanbf.priors.scored.written_out import indicator_counts, lacks_constant
+
+
+def record_observations(found: Findings, evaluator: Evaluator) -> Observations:
+    likelihood = Likelihood(found, evaluator)
+    names = likelihood.names
+    data = found.forms.run.data
+    tally = likelihood.tally()
+    is_measured = not math.isnan(tally.values + tally.moving) and abs(tally.moving) < 1e-6
+    scored = Scored(
+        count=_known(tally.count),
+        densities=0.0 if likelihood.is_discrete else _known(tally.densities),
+        censored=_known(tally.censored),
+        values=tally.values if is_measured else None,
+        sides=_known(tally.sides) if is_measured else None,
+        passes=likelihood.passes(),
+        is_empty=not found.scores_something or tally.count == 0,
+        maybe_censored=indicator_counts(found, likelihood.written_out),
+        lacks_constant=lacks_constant(found, likelihood.written_out) and not likelihood.scoring,
+        is_certain=likelihood.is_certain,
+        is_transformed=any(
+            flow.operations and flow.data & names for flow in map(found.forms.scored_flow, likelihood.calls)
+        ),
+        inputs={name: hash_of(numbers_in(data[name])) for name in sorted(names)},
+        selection={name: hash_of(numbers_in(data[name])) for name in sorted(likelihood.selection(tally) - names)},
+    )
+    scored = with_jacobian(scored, likelihood)
+    scale = likelihood.transforms if scored.jacobian != "present" else frozenset()
+    trials = likelihood.trials(tally)
+    values = np.concatenate([[], *(numbers_in(data[name]) for name in names)])
+    return Observations(
+        tuple(sorted(names)),
+        len(values),
+        hash_of(values),
+        hash_of(trials) if len(trials) else None,
+        tuple(sorted(scale)),
+        scored,
+    )
+
+
+def _known(value: float) -> float | None:
+    return None if math.isnan(value) else value
