@@ -52,7 +52,7 @@ def test_the_other_built_in_tests_run(cli, design):
 
 
 def test_a_wrong_constant_is_caught(cli):
-    wrong = write("wrong.stan", FAIR.replace("k ~ binomial(n, 0.5)", "target += binomial_lpmf(k | n, 0.5) + 2.5"))
+    wrong = write("wrong.stan", FAIR.replace("k ~ binomial(n, 0.5)", "target += binomial_lpmf(k | n, 0.5) - 2.5"))
     options = ["--simulator", write("s.py", SIMULATOR), "--runs", 40, "--journal", "runs", "--chains", 2, "--json"]
     ran = cli("calibrate", write("coin.stan", COIN), wrong, *options)
     assert (ran.code, [problem["code"] for problem in ran.json["problems"]]) == (1, ["miscalibrated"])
