@@ -19,7 +19,7 @@ def test_the_commands_of_a_page_run_in_order(page):
     Path("data").symlink_to(ROOT / "data")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     # Each command gets a seed, so that the test repeats.
-    seeded = 'stanbf() { case $1 in new|setup|explain) command stanbf "$@";; *) command stanbf "$@" --seed 1;; esac; }\n'
+    seeded = 'stanbf() { case $1 in new|setup|explain) ;; *) set -- "$@" --seed 1;; esac; command stanbf "$@"; }\n'
     repeatable = "import secrets; secrets.randbelow = lambda _: 1\n"
     for language, file, text in BLOCK.findall(page.read_text()):
         if file:

@@ -1,21 +1,51 @@
 """Results that 0.1.0 saved. They open whole, and a wrong correction in one never enters a comparison."""
 
 import json
+import math
 import shutil
+from typing import get_args
 
 import pytest
 
 import stanbf
 from stanbf import InputError, ModelError
+from stanbf.workflow.saved import Saved
 from support import COIN, ROOT, TOSSES, assert_close, write
 
 STORED, CASES = ROOT / "tests" / "stored", ROOT / "tests" / "cases"
 TOBIT = -5.742493
 
 
+def cut_to(value, stored):
+    """`value` without the keys that were added since `stored` was saved."""
+    if isinstance(stored, dict):
+        return {key: cut_to(value[key], part) for key, part in stored.items()}
+    if isinstance(stored, list):
+        return [cut_to(item, part) for item, part in zip(value, stored, strict=True)]
+    return value
+
+
 @pytest.mark.parametrize("path", sorted(STORED.glob("*-1.json")), ids=lambda path: path.name)
 def test_results_in_format_1_open_whole(path):
-    assert stanbf.load(path).to_dict() == json.loads(path.read_text())
+    result, stored = stanbf.load(path), json.loads(path.read_text())
+    assert cut_to(result.to_dict(), stored) == stored
+    assert str(result)
+    stanbf.write_report(result, "report.html")
+    result.save("again.json")
+    assert stanbf.load("again.json").to_dict() == result.to_dict()
+
+
+def test_every_kind_of_result_has_a_stored_file():
+    assert {type(stanbf.load(path)) for path in STORED.glob("*.json")} == set(get_args(Saved))
+
+
+def test_an_unbounded_factor_is_still_unbounded_when_loaded():
+    assert stanbf.load(STORED / "unbounded-1.json").log_bf10 == math.inf
+
+
+def test_a_built_in_test_is_no_model_to_compare():
+    with pytest.raises(InputError, match="not a saved result of `evidence` or `compare`"):
+        stanbf.compare(STORED / "dice-1.json", STORED / "coin-result-1.json")
 
 
 @pytest.mark.parametrize("name", ["tobit-result", "flat-result", "evidence", "compare"])

@@ -20,13 +20,13 @@ if TYPE_CHECKING:
     from stanbf.marginal.evidence import evidence
     from stanbf.marginal.explain import explain
     from stanbf.marginal.export import export
-    from stanbf.marginal.storage import load
     from stanbf.report.figures import plot
     from stanbf.report.html import write_report
     from stanbf.workflow.calibrate import calibrate
     from stanbf.workflow.check import check
     from stanbf.workflow.demo import demo
     from stanbf.workflow.new import new
+    from stanbf.workflow.saved import load
     from stanbf.workflow.setup import setup
 
 _HOMES = {
@@ -41,7 +41,7 @@ _HOMES = {
     "evidence": "marginal.evidence",
     "explain": "marginal.explain",
     "export": "marginal.export",
-    "load": "marginal.storage",
+    "load": "workflow.saved",
     "new": "workflow.new",
     "plot": "report.figures",
     "setup": "workflow.setup",

@@ -1,6 +1,7 @@
 """What every result has in common: its verdict, where it came from, and its JSON form."""
 
 import json
+import math
 import platform
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from functools import cache
 from importlib import metadata
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 from pydantic.json_schema import SkipJsonSchema, WithJsonSchema
 
 from stanbf.display import RENDERERS
@@ -23,8 +24,12 @@ AGREEMENT_ERRORS = 5.0
 _T = TypeVar("_T")
 #: Marks a field that lives in memory only, such as draws.
 Unsaved: TypeAlias = SkipJsonSchema[Annotated[_T, Field(exclude=True)]]
-#: A number that may be infinite or unknown, which is null in JSON.
-Unbounded: TypeAlias = Annotated[float, WithJsonSchema({"type": ["number", "null"]})]
+#: A number that may be infinite or unknown, which is null in JSON and is read back as NaN.
+Unbounded: TypeAlias = Annotated[
+    float,
+    BeforeValidator(lambda value: math.nan if value is None else value),
+    WithJsonSchema({"type": ["number", "null"]}),
+]
 #: Marks a field that is left out of the JSON when it does not apply.
 Omitted: TypeAlias = Annotated[_T | None, Field(exclude_if=lambda value: value is None)]
 
@@ -83,8 +88,8 @@ class Result:
         return RENDERERS["html"](self)
 
 
-def read_result(path: PathLike, *kinds: type[Result]) -> Any:
-    """Load JSON as the first of `kinds` that it fits."""
+def read_result(path: PathLike, *kinds: type[Result], expected: str) -> Any:
+    """Load JSON as the first of `kinds` that it fits. `expected` words those kinds for the error."""
     text, reasons = read_text(path), []
     for kind in kinds:
         try:
@@ -95,7 +100,7 @@ def read_result(path: PathLike, *kinds: type[Result]) -> Any:
     if first["loc"] == ("schema_version",):
         raise InputError(f"{path} was saved in format {first['input']}, which needs a later release of stanbf.")
     place = ".".join(map(str, first["loc"]))
-    raise InputError(f"{path} is not a saved result of `evidence` or `compare` ({place}: {first['msg']}).")
+    raise InputError(f"{path} is not {expected} ({place}: {first['msg']}).")
 
 
 def agree(difference: float, mcse: float, *, size: float = 1.0) -> bool:

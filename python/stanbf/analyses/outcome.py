@@ -30,6 +30,10 @@ class Exact:
     log_bf10: Unbounded
     unbounded: bool
 
+    def __post_init__(self) -> None:
+        if self.unbounded:
+            object.__setattr__(self, "log_bf10", math.inf)
+
 
 @dataclass(frozen=True)
 class Estimate:

@@ -93,8 +93,10 @@ def _entries(item: Any, datasets: list[DataLike], observed: set[str]) -> Sequenc
     folder = Path()
     if isinstance(item, str | os.PathLike):
         folder = Path(item).parent
-        is_saved = Path(item).suffix.lower() == ".json"
-        item = read_result(item, Comparison, Evidence) if is_saved else read_source(item)
+        if Path(item).suffix.lower() == ".json":
+            item = read_result(item, Comparison, Evidence, expected="a saved result of `evidence` or `compare`")
+        else:
+            item = read_source(item)
     if not isinstance(item, Source | Evidence | Comparison):
         raise InputError(f"a model must be a .stan file or a result of `evidence`, not a {type(item).__name__}.")
     if isinstance(item, Source):
