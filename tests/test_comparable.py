@@ -146,22 +146,79 @@ def test_censoring_at_one_limit(form):
 
 
 WRITTEN_OUT = """
-data { int form; int N; vector[N] y; array[N] int censored; }
-parameters { real<lower=0> rate; }
+functions { real kernel_lpdf(vector y, real rate) { return -sum(abs(y - rate)); } }
+data { int form; int N; vector[N] y; vector[N] w; array[N] int censored; real unit; }
+parameters { real<lower=0> rate; real b; }
 model {
   rate ~ exponential(1);
+  b ~ normal(0, 1);
   if (form == 1) for (n in 1:N) target += (1 - censored[n]) * log(rate) - rate * y[n];
-  if (form == 2) target += -0.5 * dot_self(y - rate);
+  if (form == 3) for (n in 1:N) { if (!censored[n]) target += log(rate); target += -rate * y[n]; }
+  if (form == 4) for (n in 1:N) if (!censored[n]) target += log(rate) - rate * y[n];
+  if (form == 5) for (n in 1:N) target += w[n] * (log(rate) - rate * y[n]);
+
+  if (form == 11) target += N * log(rate) - rate * sum(y);
+  if (form == 12) for (n in 1:N) target += log(rate) + b * w[n] - rate * exp(b * w[n]) * y[n];
+  if (form == 13) target += N * log(rate * unit) - rate * sum(unit * y);
+  if (form == 14) target += -0.5 * dot_self(log(y) - b) - N * log(sqrt(2 * pi())) - sum(log(y));
+  if (form == 15) for (n in 1:N) target += log(rate) - rate * y[n] - log1m_exp(-3 * rate);
+  if (form == 16) for (n in 1:N) target += log(rate) + rate * log(0.25) - (rate + 1) * log(y[n]);
+  if (form == 17) for (n in 1:N) target += -log(pi() * rate) - log1p(square((y[n] - b) / rate));
+  if (form == 18) for (n in 1:N) target += rate * cos(y[n] - b) - log(2 * pi() * modified_bessel_first_kind(0, rate));
+  if (form == 19) for (n in 1:N) target += log(rate) + (rate - 1) * log(y[n] / 4) - log(4);
+  if (form == 20) target += -0.5 * dot_self((y - 3 * b - 2) / 0.1) - N * log(0.1 * sqrt(2 * pi()));
+
+  if (form == 21) target += N * log(rate) - rate * sum(unit * y);
+  if (form == 22) target += N * log(rate) - rate * sum(y / 7);
+  if (form == 23) target += -0.5 * dot_self(log(y) - b) - N * log(sqrt(2 * pi()));
+  if (form == 24) target += -0.5 * dot_self((y - b) / rate) - N * log(sqrt(2 * pi()));
+  if (form == 25) y ~ kernel(rate);
+  if (form == 26) target += -0.5 * dot_self(y - rate);
 }
 """
+WEIGHTS = [1, 2, 0.5, 0.5, 1, 1]
 
 
-def test_a_likelihood_that_is_written_out_with_an_indicator_or_without_its_constant():
-    survival, kernel = (checked(WRITTEN_OUT, USUAL | {"form": form}) for form in (1, 2))
-    require_comparable(continuous(19), survival, False)
-    assert "an indicator that may censor" in refusal(continuous(1), survival)
-    assert "without the normalising constant" in refusal(continuous(1), kernel)
-    require_comparable(kernel, kernel, False)
+def written_out(form, **changes):
+    return checked(WRITTEN_OUT, USUAL | {"form": form, "w": WEIGHTS} | changes)
+
+
+@pytest.mark.parametrize("form", [1, 3])
+def test_a_likelihood_that_is_written_out_with_an_indicator(form):
+    require_comparable(continuous(19), written_out(form), False)
+    for uncensored in (continuous(1), written_out(11)):
+        assert "an indicator that may censor" in refusal(uncensored, written_out(form))
+
+
+def test_the_kernel_of_a_count_without_its_constant():
+    counts = checked(
+        "data { int N; array[N] int y; } parameters { real<lower=0> rate; }"
+        "model { rate ~ exponential(1); for (n in 1:N) target += y[n] * log(rate) - rate; }",
+        {"N": 3, "y": [1, 0, 4]},
+    )
+    assert "without the normalising constant" in refusal(discrete(4, y=(1, 0, 4)), counts)
+    require_comparable(counts, counts, False)
+
+
+def test_a_subset_or_weights_that_are_written_out():
+    for whole in (continuous(1), written_out(11)):
+        assert "the first scores 6 values and the second 4" in refusal(whole, written_out(4))
+        assert "weight them differently" in refusal(whole, written_out(5))
+    require_comparable(continuous(2, w=WEIGHTS), written_out(5), False)
+    require_comparable(continuous(2, w=[1, 1, 1, 1, 0, 0]), written_out(4), False)
+
+
+@pytest.mark.parametrize("form", range(11, 21))
+def test_a_density_that_is_written_out_on_any_support(form):
+    require_comparable(continuous(1), written_out(form), False)
+    require_comparable(written_out(11), written_out(form), False)
+
+
+@pytest.mark.parametrize("form", range(21, 27))
+def test_one_that_lacks_a_constant_or_a_jacobian(form):
+    for density in (continuous(1), written_out(11)):
+        assert "does not integrate to 1" in refusal(density, written_out(form))
+    require_comparable(written_out(form), written_out(form), False)
 
 
 DISCRETE = """
@@ -227,6 +284,9 @@ model {
   if (form == 4) y ~ lognormal(a + X * b, s);
   if (form == 5) y ~ normal(a + X * b + u, s);
   if (form == 6) for (n in 1:N) target += log_mix(0.5, normal_lpdf(y[n] | a + X[n] * b, s), normal_lpdf(y[n] | 0, 1));
+  if (form == 7) y ~ normal(a + X * b, sqrt(s));
+  if (form == 8) y ~ normal(a + X * b, inv_sqrt(s));
+  if (form == 9) y ~ normal(a + X * b, 2 * s * exp(X[:, 1]));
 }
 """
 X = np.random.default_rng(2).normal(size=(6, 2))
@@ -245,6 +305,12 @@ def test_a_flat_coefficient_on_the_same_predictor_cancels():
 @pytest.mark.parametrize("design", [X[:, 1:], 10 * X[:, :1], X[::-1, :1], X[:, ::-1]])
 def test_a_flat_coefficient_on_another_predictor_or_in_other_units_does_not(form, design):
     assert "`b[1]` (m.stan, line 3) has no prior, and means something else" in refusal(flat(1), flat(form, design))
+
+
+def test_a_reference_prior_on_a_deviation_is_not_one_on_a_variance_or_a_precision():
+    require_comparable(flat(1), flat(9), False)
+    for form in (7, 8):
+        assert "`s` (m.stan, line 3) has an improper prior, and means something else" in refusal(flat(1), flat(form))
 
 
 def test_a_flat_mean_of_the_logs_is_not_a_flat_mean():

@@ -344,3 +344,15 @@ def test_sums_that_are_kept_in_variables():
     - for (i in 1:N) log_lik[i] = normal_lpdf(y[i] | mu, s);
     L target += lp + sum(log_lik);"""
     read(MU, model)
+
+
+def test_a_penalty_that_is_scaled_by_the_sample_size_is_a_question():
+    for penalty in ("dot_self(mu * x) / N", "N * square(mu)"):
+        read(MU, f"{OWN}? target += -0.5 * {penalty};\nL y ~ normal(mu * x, s);")
+
+
+def test_a_window_of_exposure_beside_an_exact_time_is_a_question_until_it_is_marked():
+    parameters, density = MU + " vector<lower=x, upper=se>[N] exposure;", "y - exposure ~ lognormal(mu, s);"
+    read(parameters, f"{OWN}? {density}")
+    assert not read(parameters + " // stanbf: prior", f"{OWN}L {density}").unseen.certain
+    assert read(parameters + " // stanbf: likelihood", f"{OWN}L {density}").unseen.certain == {"exposure"}

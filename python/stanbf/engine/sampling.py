@@ -73,7 +73,8 @@ def _require_room(folder: Path) -> None:
 def _with_remedy(cause: str, data: Data) -> str:
     """No starting point helps if the density is NaN because of the data. NaN that is never used does no harm."""
     if not cause.startswith(_NO_START):
-        return cause
+        is_undefined = re.search(r"\bis -?(nan|inf)\b", cause)
+        return cause + "\nA chain may have started too far out. Try --inits 0.1." * bool(is_undefined)
     reason = cause.removeprefix(_NO_START)
     remedy = "Give one with --inits."
     if (places := data.first_places(math.isnan)) and re.search(r"\bnan\b", reason, re.IGNORECASE):

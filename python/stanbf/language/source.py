@@ -78,6 +78,11 @@ class Source:
         return cls(path, files, inputs, typed_tree, tuple(tokens), tuple(origins), tuple(marks))
 
     @property
+    def numbers(self) -> list[float]:
+        """The real and whole numbers that are written in the program."""
+        return [float(token) for token in self.tokens if re.fullmatch(r"\.?\d[\d.]*(e[+-]?\d+)?", token)]
+
+    @property
     def name(self) -> str:
         return Path(self.path).name
 

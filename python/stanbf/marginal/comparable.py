@@ -40,10 +40,11 @@ def _require_shared(ours: tuple[Improper, ...], theirs: tuple[Improper, ...], ot
     if unshared := [improper for improper in own if improper.forms]:
         raise improper_error(unshared, f", which {other} does not share in the same form, so there is no Bayes factor")
     effects = {label: effect for improper in theirs for label, effect in (improper.effects or {}).items()}
+    powers = {label: power for improper in theirs for label, power in (improper.powers or {}).items()}
     for improper in ours:
-        if not all(
-            have_the_same_effect(effect, effects.get(label)) for label, effect in (improper.effects or {}).items()
-        ):
+        alike = [have_the_same_effect(effect, effects.get(label)) for label, effect in (improper.effects or {}).items()]
+        alike += [power == powers.get(label, power) for label, power in (improper.powers or {}).items()]
+        if not all(alike):
             consequence = (
                 f", and means something else in {other}: it multiplies other data, or acts on another scale. "
                 "The Bayes factor would depend on their units"

@@ -14,6 +14,7 @@ from stanbf.exact.line import Axis
 from stanbf.language.declarations import Variable
 from stanbf.language.instrument import MAX_SLOTS
 from stanbf.language.terms import Call, Term
+from stanbf.priors.distributions import UNIVARIATE
 from stanbf.priors.integral.constant import Improper, Integrated
 from stanbf.priors.integral.remainder import terms_in
 from stanbf.priors.reading import reshaping_notes
@@ -52,6 +53,7 @@ def _examined(improper: Improper, parameter: Parameter, reading: Integrated, eva
     return replace(
         improper,
         effects=_effects(parameter, places, reading, evaluator) if has_units else None,
+        powers=_powers(parameter, places, reading, evaluator) if parameter.variable.limits else None,
         diverges=_divergence(parameter, places, reading, evaluator),
         remedy=remedy,
     )
@@ -132,6 +134,32 @@ def _effects(
             slopes = replace(ahead, values=(ahead.values - behind.values) / step)
             effects[label] = _summary([pair for term in terms for pair in _pairs(term, base, slopes, reading)])
     return effects
+
+
+def _powers(
+    parameter: Parameter, places: dict[str, int], reading: Integrated, evaluator: Evaluator
+) -> dict[str, float]:
+    """It is 1 for a deviation and 0.5 for a variance, whose priors of 1 / x differ by a factor of 2."""
+    terms = reading.found.having("likelihood")
+    slots = {call: centre + 1 for term in terms for call in term.calls if (centre := _centre_of(call))}
+    watched = {call.number: 1 << slot for call, slot in slots.items() if parameter.name in call.flows[slot].parameters}
+    powers = {}
+    for label, index in places.items() if watched else ():
+        rows = np.zeros((4, evaluator.density.dimension))
+        rows[:, parameter.free[index]] = *_FAR[:2], *-_FAR[:2]
+        scales = [evaluator.arguments(terms, row[None], watched).values for row in rows]
+        if len({len(own) for own in scales}) == 1 and len(scales[0]):
+            # The power shows at whichever end the parameter outgrows the rest of the scale.
+            upward, downward = np.diff(np.log(scales).reshape(2, 2, -1), axis=1).max(axis=(1, 2)) / np.ptp(_FAR[:2])
+            if np.isfinite(power := upward if upward >= downward else -downward) and abs(power) > 0.01:
+                powers[label] = round(float(power), 2)
+    return powers
+
+
+def _centre_of(call: Call) -> int | None:
+    """The slot of the location in a symmetric distribution of Stan's. That of the scale follows it."""
+    law = UNIVARIATE.get(call.distribution) if call.number >= 0 and call.inner is None else None
+    return law.centre if law else None
 
 
 def _pairs(term: Term, base: Recording, slopes: Recording, reading: Integrated) -> list[tuple[Array, Array | None]]:

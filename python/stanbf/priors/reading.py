@@ -80,6 +80,9 @@ def question(reading: Reading) -> str:
     if any(line.rule == Rule.BOTH.name.lower() for line in reading.doubts):
         remedy = "Add the prior and the likelihood to the target in separate statements. If its priors are "
         remedy += "complete densities, marking it `// stanbf: likelihood` leaves it as written."
+    elif any(line.rule == Rule.MAY_BE_UNSEEN.name.lower() for line in reading.doubts):
+        remedy = "Say which it is with a comment on the parameter's declaration: `// stanbf: likelihood` if it stands "
+        remedy += "for observations, or `// stanbf: prior` if it has a prior within its bounds."
     elif any(line.rule in (Rule.UNCLAIMED.name.lower(), Rule.DISCOUNTED.name.lower()) for line in reading.doubts):
         remedy += "\nIf it holds data, naming the observations with --observed NAME can settle it too."
     return "\n".join([*asked, remedy, "`stanbf explain` shows how the rest of the program is read."])

@@ -272,7 +272,8 @@ EXPORT int bs_log_density_hessian_vector_product(const bs_model* model, bool pro
 // The functions below are stanbf's own. They take `count` points in rows, and print nothing.
 
 // Stan rejects a point by throwing std::domain_error. That point gets a log density of -infinity, and
-// `reasons` gets one message for each statement that rejected. Any other exception is a bug in the model.
+// `reasons` gets one message for each statement that rejected. So does a point at which a special function
+// overflows, which is no different from an exp() that does. Any other exception is a bug in the model.
 EXPORT int stanbf_log_densities(const bs_model* model, bool jacobian, std::size_t count, const double* points,
                                 double* values, double* gradients, char** reasons, char** error) {
   return guarded(error, [&] {
@@ -281,13 +282,17 @@ EXPORT int stanbf_log_densities(const bs_model* model, bool jacobian, std::size_
     for (std::size_t i = 0; i < count; ++i) {
       double* gradient = gradients ? gradients + i * size : nullptr;
       stanbf_board.point = i;
+      const auto reject = [&](const std::string& message) {
+        values[i] = -kInfinity;
+        if (gradient) Out(gradient, size).setConstant(kNaN);
+        by_place.emplace(message.substr(std::min(message.find("(in '"), message.size())), message);
+      };
       try {
         values[i] = model->density(false, jacobian, points + i * size, gradient, nullptr);
       } catch (const std::domain_error& rejection) {
-        values[i] = -kInfinity;
-        if (gradient) Out(gradient, size).setConstant(kNaN);
-        const std::string message = rejection.what();
-        by_place.emplace(message.substr(std::min(message.find("(in '"), message.size())), message);
+        reject(rejection.what());
+      } catch (const std::overflow_error& overflow) {
+        reject(overflow.what());
       }
     }
     std::vector<std::string> messages;

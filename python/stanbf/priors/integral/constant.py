@@ -1,7 +1,6 @@
 """The integral of a prior, given which terms and bounds are the prior's."""
 
 import math
-import re
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
@@ -43,6 +42,7 @@ class Improper:
     Attributes:
         forms: Identifies that prior, value by value.
         effects: For each value, a summary of how it moves the likelihood, which is what gives it its units.
+        powers: For each value that is a scale, the power of it that a distribution's scale grows with.
         diverges: The direction in which the posterior has no finite integral either, if there is one.
         remedy: A proper prior that suits its declaration, or another way out.
     """
@@ -52,6 +52,7 @@ class Improper:
     flat: bool
     forms: dict[str, str]
     effects: Omitted[dict[str, tuple[float, ...]]] = None
+    powers: Omitted[dict[str, float]] = None
     diverges: Omitted[str] = None
     remedy: Omitted[str] = None
 
@@ -116,8 +117,7 @@ def variable_in(label: str) -> str:
 
 
 def _landmarks(found: Findings) -> Array:
-    tokens, data = found.forms.program.source.tokens, found.forms.run.data
-    literals = [float(token) for token in tokens if re.fullmatch(r"\.?\d[\d.]*(e[+-]?\d+)?", token)]
+    literals, data = found.forms.program.source.numbers, found.forms.run.data
     settings = np.concatenate([[], *(numbers_in(data[name]) for name in found.in_prior.data)])
     return np.unique(np.outer([-1, 1], [*literals, *np.unique(settings)[:_MOST_LANDMARKS]]))
 

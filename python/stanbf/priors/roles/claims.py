@@ -331,7 +331,15 @@ def _by_the_number_of_observations(term: Term, found: Findings) -> Rule | None:
     is_in_a_loop = bool(term.repeats.data & counts)
     explained = parameters <= found.covered | written_out.parameters | (uniform if is_in_a_loop else set())
     counts -= found.forms.sizes_of(parameters).data
-    return Rule.COUNTS_OBSERVATIONS if counts and explained and not found.forms.densities(term) else None
+    is_claimed = counts and explained and not found.forms.densities(term) and not _is_a_penalty(term, found)
+    return Rule.COUNTS_OBSERVATIONS if is_claimed else None
+
+
+def _is_a_penalty(term: Term, found: Findings) -> bool:
+    """A square of parameters beside a likelihood that is complete may be a prior scaled by N, as Zellner's is."""
+    flow = term.value
+    is_quadratic = flow.operations & SQUARING and flow.operations <= SQUARING | {"sum", "product"}
+    return bool(is_quadratic) and not flow.data & found.observed and all(other.calls for other in found.scoring)
 
 
 def _as_a_setting(term: Term, found: Findings) -> Rule | None:

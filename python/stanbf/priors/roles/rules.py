@@ -51,7 +51,7 @@ class Rule(Enum):
     BOTH = "in doubt", "adds prior and likelihood densities in one expression, so they cannot be told apart"
     DISCOUNTED = "in doubt", "discounts some data, as a power prior does, but could be a weighted likelihood"
     MAY_BE_UNSEEN = "in doubt", "could be the prior of a bounded parameter, or score a censored or rounded value"
-    USES_THE_SAMPLE = "in doubt", "could be a prior, but uses the sample as a likelihood does"
+    USES_THE_SAMPLE = "in doubt", "could be a prior, but is built like a part of the likelihood"
     UNNAMED = "in doubt", "looks like part of the likelihood, but its data are not named as observations"
 
     NOT_RUN = "unused", "it does not run under these data"

@@ -97,6 +97,12 @@ class _Candidate:
         flows = [self.forms.bounds_of(self.name), self.forms.sizes_of([self.name]), *(c.variate for c in self.calls)]
         return any(self.forms.containers(flow.inputs) for flow in flows)
 
+    def is_a_window_beside_data(self) -> bool:
+        """As the time of exposure in `onset - exposure ~ lognormal(mu, s)`, which may be uniform in its window."""
+        ends = [self.forms.program.flow_of([bound]).series for bound in self.variable.limits]
+        exact = joined(call.variate for call in self.calls).series
+        return len(ends) == 2 and all(ends) and ends[0] != ends[1] and bool(exact - ends[0] - ends[1])
+
     def twins(self, *, exactly: bool) -> bool:
         """Whether data have the same distribution: of the same family, and `exactly` under the same parameters."""
         return any(
@@ -161,6 +167,8 @@ def _is_unseen(candidate: _Candidate, named: Names) -> bool | None:
 def _is_evidence(candidate: _Candidate) -> bool | None:
     """For a confined parameter from which nothing descends, which is there only for its mass."""
     forms, variable = candidate.forms, candidate.variable
+    if candidate.is_a_window_beside_data():
+        return True if "likelihood" in candidate.marks() else None
     if candidate.depends_on_others():
         # It may instead be left over from a larger model, if nothing ties it to the data.
         has_a_limit = any((call.variate | forms.bounds_of(variable.name)).data for call in candidate.calls)

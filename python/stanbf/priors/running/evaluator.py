@@ -1,13 +1,15 @@
 """A compiled program, evaluated for any choice of its terms."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from stanbf.arrays import Array, ArrayFunction
+from stanbf.engine.data import Data
 from stanbf.engine.density import Density
 from stanbf.engine.draws import variable_of
 from stanbf.engine.recording import Recording
@@ -58,6 +60,14 @@ class Evaluator:
         calls = {call.number for term in terms for call in term.calls} & watched.keys()
         size = self.program.switchboard.size
         return self.density.record(points, size, off=self.all_but(terms) | calls, watched=watched)
+
+    @contextmanager
+    def under(self, changed: Mapping[str, Array]) -> Iterator["Evaluator"]:
+        """The same program with some of its data replaced by flat arrays. Raises InputError if Stan refuses them."""
+        data = self.density.data.values
+        own = {name: values.reshape(np.shape(data[name])).tolist() for name, values in changed.items()}
+        with self.density.with_data(Data(data | own)) as density:
+            yield replace(self, density=density)
 
     def constrain(self, points: Array) -> Array:
         return self.density.constrain(points, off=self.lifted)

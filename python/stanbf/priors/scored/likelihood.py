@@ -1,12 +1,14 @@
 """A likelihood's terms, sorted into those that score values and those that only adjust them."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from stanbf.arrays import Array
+from stanbf.errors import InputError
 from stanbf.language.flow import Names, joined
 from stanbf.language.instrument import MAX_SLOTS
 from stanbf.language.terms import Call, Term
@@ -99,6 +101,14 @@ class Likelihood:
                 return names & (found.named or names), bool(found.named) or all(is_certain for _, is_certain in each)
         return found.observed & (found.named or forms.containers(found.observed)) if self.terms else frozenset(), True
 
+    def under(self, changed: Mapping[str, Array], points: Array) -> Array:
+        """The log likelihood at each point, with some of the data replaced. NaN if the program refuses them."""
+        try:
+            with self.evaluator.under(changed) as other:
+                return other.values(self.terms, points)
+        except (InputError, ValueError):  # the values break a constraint, or change the number of parameters
+            return np.full(len(points), math.nan)
+
     def tally(self) -> Tally:
         if not len(self.points) or self.written_out:
             return UNMEASURED if self.terms else Tally()
@@ -110,9 +120,13 @@ class Likelihood:
         return total
 
     def passes(self) -> int | None:
-        """How many values a likelihood adds up, if it is one written-out term."""
+        """How many values a likelihood adds up, if one statement writes it out."""
         terms = [term for term in self.written_out if term.flow.inputs & self.found.forms.containers(self.names)]
-        if self.scoring or len(terms) != 1 or terms[0].control.inputs & self.names or not len(self.points):
+        if self.scoring or len({term.statement for term in terms}) != 1 or not len(self.points):
+            return None
+        # A condition on the observations themselves skips those that add nothing. One on other data picks a subset.
+        terms = [term for term in terms if not term.control.inputs & self.names or term.value.series]
+        if len(terms) != 1 or terms[0].control.inputs & self.names & terms[0].value.series:
             return None
         (term,) = terms
         recording = self.evaluator.record([term], self.points[:1], {term.number: EVERY_SLOT}, ())

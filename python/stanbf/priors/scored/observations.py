@@ -28,6 +28,7 @@ class Scored:
         passes: For a likelihood that is written out, the number of values that it adds up.
         maybe_censored: For such a likelihood, how many values an indicator in it could mark as censored.
         lacks_constant: Such a likelihood plainly has no normalising constant.
+        is_a_density: Whether such a likelihood integrates to 1 over the observations, where that could be found.
         is_empty: Nothing is scored.
         is_certain: It is known which of `inputs` are the observations.
         is_transformed: What is scored was computed from the observations.
@@ -46,6 +47,7 @@ class Scored:
     passes: int | None = None
     maybe_censored: tuple[int, ...] = ()
     lacks_constant: bool = False
+    is_a_density: bool | None = None
     is_empty: bool = False
     is_certain: bool = True
     is_transformed: bool = False
@@ -101,6 +103,12 @@ def difference(first: Observations, second: Observations) -> Difference | None:
             f"{_which(ours.lacks_constant)} writes its likelihood out without the normalising constant",
             "Add it, as `-0.5 * N * log(2 * pi())` for a normal, or use a distribution of Stan's.",
         )
+    for written, other in ((ours, theirs), (theirs, ours)):
+        if written.is_a_density is False and other.densities and other.jacobian != "missing":
+            return Difference(
+                f"the likelihood of {_which(written is ours)} does not integrate to 1 over its observations",
+                "Add its normalising constant and, if it transforms them or changes their units, the Jacobian.",
+            )
     if first.trials and second.trials and first.trials != second.trials:
         return Difference("the numbers of trials differ", _SAME_DATA)
     # A latent sign is a censored value in one model, and a 0 or 1 in another. Only the data can show them equal.
@@ -211,13 +219,16 @@ def _in_scale(first: Observations, second: Observations, ours: Scored, theirs: S
         return None
     changes = ", ".join(sorted(set(first.scale) ^ set(second.scale)) or first.scale)
     if ours.densities == 0 or theirs.densities == 0:
-        return Difference(f"they score different functions of {first.listing} ({changes})", _SAME_WEIGHTS)
+        return Difference(
+            f"they score different functions of {first.listing} ({changes})", "Score the same one in both."
+        )
     if "missing" in (ours.jacobian, theirs.jacobian) or not changes:
         who = "each" if ours.jacobian == theirs.jacobian else _which(ours.jacobian == "missing")
         what = f"{who} transforms {first.listing} ({changes}) and adds no Jacobian term, or not the right one"
         return Difference(
             what if changes else "only one adds a Jacobian term",
-            "Add the log of the transform's slope at each observation: for log(y), `target += -sum(log(y));`.",
+            "Add the log of the transform's slope at each observation: for log(y), `target += -sum(log(y));`, "
+            "and for y / s, `target += -N * log(s);`.",
         )
     return Difference(
         f"the Jacobian of a transform of {first.listing} ({changes}) could not be verified",

@@ -8,15 +8,17 @@ from stanbf.priors.roles.findings import Findings, numbers_in
 from stanbf.priors.running.evaluator import Evaluator
 from stanbf.priors.scored.jacobian import with_jacobian
 from stanbf.priors.scored.likelihood import Likelihood
+from stanbf.priors.scored.normalisation import check_normalisation
 from stanbf.priors.scored.observations import Observations, Scored, hash_of
-from stanbf.priors.scored.written_out import indicator_counts, lacks_constant
+from stanbf.priors.scored.tally import Tally, hashed
+from stanbf.priors.scored.written_out import indicator_counts, lacks_constant, weighted_tally
 
 
 def record_observations(found: Findings, evaluator: Evaluator) -> Observations:
     likelihood = Likelihood(found, evaluator)
     names = likelihood.names
     data = found.forms.run.data
-    tally = likelihood.tally()
+    tally, is_a_density = _measured(likelihood)
     is_measured = not math.isnan(tally.values + tally.moving) and abs(tally.moving) < 1e-6
     scored = Scored(
         count=_known(tally.count),
@@ -27,7 +29,8 @@ def record_observations(found: Findings, evaluator: Evaluator) -> Observations:
         passes=likelihood.passes(),
         is_empty=not found.scores_something or tally.count == 0,
         maybe_censored=indicator_counts(found, likelihood.written_out),
-        lacks_constant=lacks_constant(found, likelihood.written_out) and not likelihood.scoring,
+        lacks_constant=not (likelihood.scoring or is_a_density) and lacks_constant(found, likelihood.written_out),
+        is_a_density=is_a_density,
         is_certain=likelihood.is_certain,
         is_transformed=any(
             flow.operations and flow.data & names for flow in map(found.forms.scored_flow, likelihood.calls)
@@ -47,6 +50,19 @@ def record_observations(found: Findings, evaluator: Evaluator) -> Observations:
         tuple(sorted(scale)),
         scored,
     )
+
+
+def _measured(likelihood: Likelihood) -> tuple[Tally, bool | None]:
+    """The tally and, for a likelihood that Stan's own distributions do not account for, whether it is a density."""
+    tally = likelihood.tally()
+    if not math.isnan(tally.densities) or likelihood.is_discrete or likelihood.transforms:
+        return tally, None
+    if not (found := check_normalisation(likelihood)):
+        return (not likelihood.scoring and weighted_tally(likelihood)) or tally, None
+    if not found.is_a_density:
+        return tally, False
+    values = numbers_in(likelihood.found.forms.run.data[found.name])
+    return Tally(len(values), len(values), 0, float(hashed(values).sum())), True
 
 
 def _known(value: float) -> float | None:

@@ -1,13 +1,11 @@
 """The Jacobian that a transform of the observations needs, found by loading the model with those moved a little."""
 
-import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from stanbf.arrays import Array
-from stanbf.engine.data import Data
 from stanbf.errors import InputError
 from stanbf.language.flow import Names
 from stanbf.priors.roles.findings import numbers_in
@@ -64,14 +62,10 @@ class Transform:
         return np.log(moves).sum(axis=1) - np.log(np.abs(steps[: scored.shape[1]])).sum() if moves.all() else None
 
     def _under(self, moved: Array) -> Array:
-        density = self.evaluator.density
-        values = dict(density.data.values)
-        for name in sorted(self.names):
-            shape = np.shape(values[name])
-            own, moved = np.split(moved, [math.prod(shape)])
-            values[name] = own.reshape(shape).tolist()
-        with density.with_data(Data(values)) as other:
-            return self.scored(replace(self.evaluator, density=other))
+        data, names = self.evaluator.density.data.values, sorted(self.names)
+        parts = np.split(moved, np.cumsum([np.size(data[name]) for name in names]))
+        with self.evaluator.under(dict(zip(names, parts, strict=False))) as other:
+            return self.scored(other)
 
 
 def _of_a_change_of_units(given: Array, scored: Array) -> Array | None:

@@ -1,5 +1,6 @@
 """Signs that a likelihood which is written out does not score what one made of distributions would."""
 
+import math
 import re
 
 import numpy as np
@@ -8,6 +9,8 @@ from stanbf.language.flow import joined
 from stanbf.language.terms import Term
 from stanbf.priors.roles.findings import Findings, numbers_in
 from stanbf.priors.roles.forms import SQUARING
+from stanbf.priors.scored.likelihood import Likelihood
+from stanbf.priors.scored.tally import Tally, hashed
 
 # A normalising constant is made of these functions, or is typed as a number with several decimals.
 _OF_A_CONSTANT = re.compile(r"pi|sqrt2|[lt]gamma|lbeta|l?choose|\w*factorial|\d*\.\d{3,}")
@@ -29,12 +32,36 @@ def lacks_constant(found: Findings, terms: list[Term]) -> bool:
 def indicator_counts(found: Findings, terms: list[Term]) -> tuple[int, ...]:
     """How many values a series of 0s and 1s beside continuous data could mark as censored, either way round."""
     flow = joined(term.value for term in terms)
-    series = sorted(flow.series - flow.predictors)
+    # A condition on a lone statement picks a subset, which the number of its passes shows.
+    has_several = len({term.statement for term in terms}) > 1
+    conditions = found.forms.containers(joined(term.control for term in terms if has_several).inputs)
+    series = sorted(flow.series - flow.predictors | conditions)
     if found.named or not _has_reals(found, frozenset(series)):
         return ()
     whole = [name for name in series if found.forms.program.variables[name].kinds == {"int"}]
     flags = [values for name in whole if np.isin(values := numbers_in(found.forms.run.data[name]), (0, 1)).all()]
     return tuple(int(np.sum(values == mark)) for values in flags for mark in (0, 1))
+
+
+def weighted_tally(likelihood: Likelihood) -> Tally | None:
+    """If doubling one series doubles the whole log likelihood, that series holds the weights of another."""
+    found, points = likelihood.found, likelihood.points
+    flow = joined(term.value for term in likelihood.terms)
+    series = {name: numbers_in(found.forms.run.data[name]) for name in sorted(flow.series)}
+    for name, weights in series.items():
+        plain = (found.named or flow.residuals) & series.keys() - {name}
+        # Whole numbers beside a predictor may be the observations themselves, as in a table of frequencies.
+        scored = plain or (series.keys() - {name} if np.any(weights % 1) else set())
+        if not scored or not len(points):
+            continue
+        is_whole = found.forms.program.variables[name].kinds == {"int"}
+        factor, scaled = (2, 2 * weights.astype(int)) if is_whole else (0.5, weights / 2)
+        if np.allclose(likelihood.under({name: scaled}, points), factor * likelihood.under({}, points), rtol=1e-9):
+            values = series[min(scored)]
+            is_paired = len(scored) == 1 and len(values) == len(weights)
+            hashes = float(weights @ hashed(values)) if is_paired else math.nan
+            return Tally(float(weights.sum()), math.nan, math.nan, hashes, math.nan)
+    return None
 
 
 def _has_reals(found: Findings, names: frozenset[str]) -> bool:
