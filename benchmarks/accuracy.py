@@ -17,7 +17,7 @@ from measure import cpu_seconds, peak_megabytes, print_table
 from stanbf.engine.density import Density
 from stanbf.engine.unconstrain import unconstrain
 from stanbf.files import digest
-from stanbf.marginal.integral import integrate
+from stanbf.inference.integral import integrate
 from stanbf.settings import Settings
 
 METHODS = {"normal": "R, normal", "warp3": "R, Warp-III", "stanbf": "stanbf"}

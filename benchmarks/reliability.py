@@ -9,7 +9,7 @@ from decimal import Decimal
 from cases import HERE, Case, hard
 from measure import print_table
 from stanbf.engine.density import Density
-from stanbf.marginal.integral import integrate
+from stanbf.inference.integral import integrate
 from stanbf.settings import Settings
 from stanbf.workflow.check import run_check
 from stanbf.workflow.config import read_config

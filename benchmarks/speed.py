@@ -27,10 +27,10 @@ from stanbf.engine.density import Density
 from stanbf.engine.source import read_source
 from stanbf.estimators.smc import sequential_monte_carlo
 from stanbf.estimators.target import Target
+from stanbf.inference.checked import inspect
+from stanbf.inference.integral import integrate
+from stanbf.inference.model import Model
 from stanbf.language.program import Program
-from stanbf.marginal.checked import inspect
-from stanbf.marginal.integral import integrate
-from stanbf.marginal.model import Model
 from stanbf.settings import Settings
 
 ROOT = HERE.parent

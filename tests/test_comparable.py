@@ -9,10 +9,10 @@ import pytest
 import stanbf
 from stanbf import InputError
 from stanbf.engine.source import read_source
+from stanbf.inference.checked import inspect
+from stanbf.inference.comparable import require_comparable
+from stanbf.inference.model import Model
 from stanbf.language.program import Program
-from stanbf.marginal.checked import inspect
-from stanbf.marginal.comparable import require_comparable
-from stanbf.marginal.model import Model
 from support import write
 
 # `form` chooses a likelihood, so that one compile serves them all.

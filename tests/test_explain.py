@@ -11,7 +11,7 @@ CASES = ROOT / "tests" / "cases"
 
 
 def test_lines_priors_and_what_is_scored(cli, monkeypatch):
-    monkeypatch.setattr("stanbf.marginal.evidence.sample", lambda *_, **__: pytest.fail("it sampled"))
+    monkeypatch.setattr("stanbf.inference.evidence.sample", lambda *_, **__: pytest.fail("it sampled"))
     ran = cli("explain", CASES / "tobit.stan", "--data", CASES / "tobit.json")
     assert ran.code == 0
     assert "tobit.stan, line 6: y_cens ~ normal(b * x_cens, 1);\n    likelihood: it scores a censored" in ran.out
@@ -30,7 +30,7 @@ def test_a_doubt_is_shown_among_the_other_lines(cli):
 
 
 def test_without_data_nothing_is_compiled(cli, monkeypatch):
-    monkeypatch.setattr("stanbf.marginal.model.build", lambda _: pytest.fail("it compiled"))
+    monkeypatch.setattr("stanbf.inference.model.build", lambda _: pytest.fail("it compiled"))
     ran = cli("explain", CASES / "power_prior.stan", "--observed", "k")
     assert ran.code == 0
     assert "prior: its data are not named as observations" in ran.out

@@ -9,9 +9,9 @@ from scipy import integrate, special, stats
 import stanbf
 from stanbf import ModelError
 from stanbf.engine.source import read_source
+from stanbf.inference.checked import inspect
+from stanbf.inference.model import Model
 from stanbf.language.program import Program
-from stanbf.marginal.checked import inspect
-from stanbf.marginal.model import Model
 from stanbf.workflow.built_in import BUILT_IN
 from support import ROOT, assert_close, assert_evidence, log_integral, write
 
@@ -88,7 +88,7 @@ def test_prior_constant_and_likelihood_in_one_statement():
 
 
 def test_a_parameter_with_no_prior_is_refused_before_sampling(cli, monkeypatch):
-    monkeypatch.setattr("stanbf.marginal.evidence.sample", lambda *_, **__: pytest.fail("it sampled"))
+    monkeypatch.setattr("stanbf.inference.evidence.sample", lambda *_, **__: pytest.fail("it sampled"))
     ran = cli("evidence", program("real drift;", "y ~ normal(drift, 1);"), "--data", write("d.json", {"y": Y}))
     assert (ran.code, ran.out) == (2, "")
     assert "`drift` (m.stan, line 2) has no prior" in ran.err

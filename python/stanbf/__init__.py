@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from stanbf.analyses.correlation import correlation
     from stanbf.analyses.dice import dice
     from stanbf.estimators.bridge import bridge_sampling
-    from stanbf.marginal.compare import compare
-    from stanbf.marginal.evidence import evidence
-    from stanbf.marginal.explain import explain
-    from stanbf.marginal.export import export
+    from stanbf.inference.compare import compare
+    from stanbf.inference.evidence import evidence
+    from stanbf.inference.explain import explain
+    from stanbf.inference.export import export
     from stanbf.report.figures import plot
     from stanbf.report.html import write_report
     from stanbf.workflow.calibrate import calibrate
@@ -34,13 +34,13 @@ _HOMES = {
     "bridge_sampling": "estimators.bridge",
     "calibrate": "workflow.calibrate",
     "check": "workflow.check",
-    "compare": "marginal.compare",
+    "compare": "inference.compare",
     "correlation": "analyses.correlation",
     "demo": "workflow.demo",
     "dice": "analyses.dice",
-    "evidence": "marginal.evidence",
-    "explain": "marginal.explain",
-    "export": "marginal.export",
+    "evidence": "inference.evidence",
+    "explain": "inference.explain",
+    "export": "inference.export",
     "load": "workflow.saved",
     "new": "workflow.new",
     "plot": "report.figures",

@@ -8,15 +8,15 @@ import numpy as np
 from stanbf.analyses.nested import savage_dickey
 from stanbf.analyses.outcome import Curve, IntervalProbability, Outcome, Summary, checkpoints, describe_column
 from stanbf.analyses.runner import AnalysisOptions, Pair, Plan, require_stan_count, require_stan_mass, run
-from stanbf.analyses.tables.labels import listed
-from stanbf.analyses.tables.trials import read_trials
 from stanbf.errors import InputError
 from stanbf.estimators.savage_dickey import Ratio
 from stanbf.exact.binomial import SHAPES, binomial_log_bf10, binomial_posterior, log_beta_mass
 from stanbf.exact.distribution import Distribution
 from stanbf.exact.hypotheses import Alternative, describe_range, ordered, range_of
-from stanbf.marginal.evidence import Evidence
+from stanbf.inference.evidence import Evidence
 from stanbf.result import Omitted
+from stanbf.tables.labels import listed
+from stanbf.tables.trials import read_trials
 
 
 @dataclass(frozen=True, kw_only=True)

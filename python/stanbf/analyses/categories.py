@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from stanbf import progress
-from stanbf.analyses.tables.labels import find_outcome, listed
-from stanbf.analyses.tables.read import FileOptions
-from stanbf.analyses.tables.rolls import read_rolls
-from stanbf.analyses.tables.tally import Tally
 from stanbf.errors import InputError
 from stanbf.exact.binomial import MAX_FACES, MAX_TRIALS
 from stanbf.settings import require_whole
+from stanbf.tables.labels import find_outcome, listed
+from stanbf.tables.read import FileOptions
+from stanbf.tables.rolls import read_rolls
+from stanbf.tables.tally import Tally
 
 #: One number for each face: in order, or by name.
 ByCategory: TypeAlias = Sequence[float] | Mapping[Any, float]

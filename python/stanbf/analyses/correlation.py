@@ -21,7 +21,7 @@ from stanbf.exact.correlation import correlation_log_bf10, correlation_posterior
 from stanbf.exact.distribution import Distribution
 from stanbf.exact.hypotheses import Alternative, describe_range, ordered, range_of
 from stanbf.files import digest
-from stanbf.marginal.evidence import Evidence
+from stanbf.inference.evidence import Evidence
 from stanbf.result import Omitted, Result
 
 

@@ -13,14 +13,14 @@ from stanbf.analyses.categories import ByCategory, categorised
 from stanbf.analyses.nested import shifted
 from stanbf.analyses.outcome import Curve, Outcome, Summary, checkpoints, describe_column
 from stanbf.analyses.runner import AnalysisOptions, Pair, Plan, require_stan_count, run
-from stanbf.analyses.tables.labels import listed
 from stanbf.arrays import Array
 from stanbf.engine.density import Density
 from stanbf.estimators.savage_dickey import Ratio, conditional_ratio, kernel_ratio
 from stanbf.estimators.target import Target
 from stanbf.exact.binomial import MAX_FACES, SHAPES, binomial_posterior, dice_arguments, dice_log_bf10
-from stanbf.marginal.evidence import Evidence
+from stanbf.inference.evidence import Evidence
 from stanbf.result import Omitted
+from stanbf.tables.labels import listed
 
 _MOST_LISTED = 20
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from stanbf import progress
-from stanbf.analyses.tables.read import FileOptions, read_table
 from stanbf.arrays import Array
 from stanbf.errors import InputError
+from stanbf.tables.read import FileOptions, read_table
 
 MAX_COLUMNS = 100
 FEWEST_ROWS = 3

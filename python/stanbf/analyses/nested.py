@@ -9,7 +9,7 @@ from stanbf.errors import InputError
 from stanbf.estimators.savage_dickey import Ratio, conditional_ratio, kernel_ratio
 from stanbf.estimators.target import Target
 from stanbf.exact.distribution import Distribution
-from stanbf.marginal.evidence import Evidence
+from stanbf.inference.evidence import Evidence
 
 
 def savage_dickey(

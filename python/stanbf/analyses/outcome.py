@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from stanbf.arrays import Array
 from stanbf.exact.distribution import Distribution
-from stanbf.marginal.evidence import Evidence
+from stanbf.inference.evidence import Evidence
 from stanbf.result import Omitted, Problem, Result, Unbounded, Unsaved
 
 _THRESHOLDS = [math.log(factor) for factor in (3, 10, 30, 100)]

@@ -10,7 +10,6 @@ import numpy as np
 
 from stanbf import progress
 from stanbf.analyses.outcome import METHODS, Estimate, Exact, SamplerSummary
-from stanbf.analyses.tables.read import FileOptions
 from stanbf.engine.source import read_source
 from stanbf.engine.workers import side_by_side
 from stanbf.errors import InputError
@@ -18,14 +17,15 @@ from stanbf.estimators.savage_dickey import Ratio
 from stanbf.estimators.smc import MAX_DIMENSION, sequential_monte_carlo
 from stanbf.estimators.target import Target
 from stanbf.files import digest, shipped
+from stanbf.inference.checked import inspect
+from stanbf.inference.compare import combined
+from stanbf.inference.evidence import Evidence, estimate
+from stanbf.inference.model import Model
 from stanbf.language.program import Program
 from stanbf.language.source import Source
-from stanbf.marginal.checked import inspect
-from stanbf.marginal.compare import combined
-from stanbf.marginal.evidence import Evidence, estimate
-from stanbf.marginal.model import Model
 from stanbf.result import Problem, agree
 from stanbf.settings import Options, Settings, require_choice, require_fraction, require_positive
+from stanbf.tables.read import FileOptions
 
 #: Stan's integers have 32 bits.
 MAX_COUNT = 2**31 - 1

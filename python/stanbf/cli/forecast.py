@@ -28,7 +28,7 @@ def figures(command: str, arguments: dict[str, Any]) -> list[str]:
 
 def exported_files(command: str, arguments: dict[str, Any]) -> list[str]:
     """The names that `export` may write. A program turns out to need no CSV files if it has no parameters."""
-    from stanbf.marginal.export import export_names
+    from stanbf.inference.export import export_names
     from stanbf.settings import MAX_CHAINS, Settings
 
     chains = len(arguments.get("draws", ())) or min(arguments.get("chains", Settings.chains), MAX_CHAINS)

@@ -14,8 +14,8 @@ from stanbf.estimators.convergence import assess, tail_shape
 from stanbf.estimators.flow.proposal import fit_proposal
 from stanbf.estimators.fold import Fold, Solution
 from stanbf.estimators.modes import missed_mass
-from stanbf.estimators.numerics import reproducible
 from stanbf.estimators.target import Target
+from stanbf.numerics.conditions import reproducible
 from stanbf.result import Omitted, Problem, Result, agree
 from stanbf.settings import Settings, require_positive, require_whole
 

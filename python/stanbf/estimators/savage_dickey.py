@@ -11,10 +11,10 @@ import numpy as np
 
 from stanbf.arrays import Array
 from stanbf.estimators.convergence import effective_size
-from stanbf.estimators.numerics import reproducible
-from stanbf.estimators.optimize import climb
 from stanbf.estimators.target import Target
-from stanbf.exact.quadrature import log_sum_exp, widening_edges
+from stanbf.numerics.conditions import reproducible
+from stanbf.numerics.optimize import climb
+from stanbf.numerics.quadrature import log_sum_exp, widening_edges
 from stanbf.result import Problem
 
 #: A kernel density needs this many draws near the null, and as many in the range.

@@ -13,8 +13,8 @@ from stanbf.arrays import Array
 from stanbf.errors import InputError
 from stanbf.exact.distribution import Distribution
 from stanbf.exact.hypotheses import Alternative, range_of
-from stanbf.exact.line import Axis
-from stanbf.exact.quadrature import TAIL_DEPTH, Integral, integrate, widening_edges
+from stanbf.numerics.line import Axis
+from stanbf.numerics.quadrature import TAIL_DEPTH, Integral, integrate, widening_edges
 from stanbf.settings import require_between, require_whole
 
 MAX_TRIALS = 10**12

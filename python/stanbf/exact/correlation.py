@@ -13,9 +13,9 @@ from stanbf.arrays import Array, ArrayFunction
 from stanbf.errors import InputError
 from stanbf.exact.distribution import Distribution
 from stanbf.exact.hypotheses import Alternative, range_of
-from stanbf.exact.line import Axis
-from stanbf.exact.quadrature import TAIL_DEPTH, Integral, integrate, widening_edges
 from stanbf.exact.standardized import standardized_log_marginal
+from stanbf.numerics.line import Axis
+from stanbf.numerics.quadrature import TAIL_DEPTH, Integral, integrate, widening_edges
 from stanbf.settings import require_between, require_choice, require_whole
 
 MAX_PAIRS = 10**9

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stanbf.arrays import Array, ArrayFunction
-from stanbf.exact.line import Axis
-from stanbf.exact.quadrature import Integral, integrate
+from stanbf.numerics.line import Axis
+from stanbf.numerics.quadrature import Integral, integrate
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(3)
 _CELLS_PER_PANEL = 48

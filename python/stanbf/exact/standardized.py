@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from stanbf.arrays import Array
-from stanbf.exact.quadrature import log_sum_exp
+from stanbf.numerics.quadrature import log_sum_exp
 
 _STEP = 0.125
 _GRID = np.arange(-20, 21) * _STEP

@@ -10,7 +10,7 @@ import numpy as np
 from stanbf.arrays import Array
 from stanbf.errors import InputError
 from stanbf.exact.distribution import Distribution
-from stanbf.exact.line import Axis, integrate_line
+from stanbf.numerics.line import Axis, integrate_line
 
 _H = TypeVar("_H", bound=Hashable)
 _MAX_ERROR = 1e-5

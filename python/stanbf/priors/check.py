@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from stanbf.engine.density import Density
 from stanbf.errors import InputError
-from stanbf.estimators.numerics import reproducible
 from stanbf.language.program import Program
+from stanbf.numerics.conditions import reproducible
 from stanbf.priors.choice import choose
 from stanbf.priors.improper import examine_improper
 from stanbf.priors.integral.constant import Prior

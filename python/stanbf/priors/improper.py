@@ -10,10 +10,10 @@ import numpy as np
 from stanbf.arrays import Array, ArrayFunction
 from stanbf.engine.draws import display_name
 from stanbf.engine.recording import Recording, Slot
-from stanbf.exact.line import Axis
 from stanbf.language.declarations import Variable
 from stanbf.language.instrument import MAX_SLOTS
 from stanbf.language.terms import Call, Term
+from stanbf.numerics.line import Axis
 from stanbf.priors.distributions import UNIVARIATE
 from stanbf.priors.integral.constant import Improper, Integrated
 from stanbf.priors.integral.remainder import terms_in

@@ -8,10 +8,10 @@ from stanbf.analyses.binomial import Binomial
 from stanbf.analyses.correlation import CorrelationTable
 from stanbf.analyses.outcome import Estimate, Outcome, evidence_label
 from stanbf.estimators.bridge import BridgeEstimate, Diagnostics
-from stanbf.marginal.compare import Comparison
-from stanbf.marginal.evidence import Evidence
-from stanbf.marginal.explain import Explanation
-from stanbf.marginal.integral import FitDiagnostics
+from stanbf.inference.compare import Comparison
+from stanbf.inference.evidence import Evidence
+from stanbf.inference.explain import Explanation
+from stanbf.inference.integral import FitDiagnostics
 from stanbf.report.document import Section
 from stanbf.report.numbers import factor, interval, probability, with_error
 from stanbf.report.reading import describe_scored, explanation_sections, note_sections, prior_facts

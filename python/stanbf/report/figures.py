@@ -19,8 +19,8 @@ from stanbf.engine.draws import Draws, display_name
 from stanbf.errors import InputError
 from stanbf.exact.updating import Update
 from stanbf.files import PathLike, write_file
-from stanbf.marginal.compare import Comparison
-from stanbf.marginal.evidence import Evidence
+from stanbf.inference.compare import Comparison
+from stanbf.inference.evidence import Evidence
 from stanbf.report import panels
 from stanbf.workflow.calibrate import Calibration
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, Template
 
 from stanbf.files import PathLike, require_writable, write_file
-from stanbf.marginal.export import runs_of
+from stanbf.inference.export import runs_of
 from stanbf.report.describe import sections
 from stanbf.report.sentence import sentence
 from stanbf.report.text import printable

@@ -16,7 +16,7 @@ from stanbf.arrays import Array
 from stanbf.exact.binomial import binomial_posterior
 from stanbf.exact.distribution import Distribution
 from stanbf.exact.updating import Update
-from stanbf.marginal.compare import Comparison
+from stanbf.inference.compare import Comparison
 from stanbf.report.fonts import literally
 from stanbf.workflow.calibrate import Calibration
 

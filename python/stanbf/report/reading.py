@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from stanbf.marginal.evidence import Evidence
-from stanbf.marginal.explain import Explanation
+from stanbf.inference.evidence import Evidence
+from stanbf.inference.explain import Explanation
 from stanbf.priors.integral.constant import Prior
 from stanbf.priors.roles.rules import Rule
 from stanbf.priors.scored.observations import Observations

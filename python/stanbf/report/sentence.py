@@ -4,8 +4,8 @@ import math
 
 from stanbf.analyses.correlation import CorrelationTable
 from stanbf.analyses.outcome import Outcome, evidence_label
-from stanbf.marginal.compare import Comparison
-from stanbf.marginal.evidence import Evidence
+from stanbf.inference.compare import Comparison
+from stanbf.inference.evidence import Evidence
 from stanbf.report.numbers import factor, interval, with_error
 from stanbf.result import Result
 

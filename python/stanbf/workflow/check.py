@@ -11,8 +11,8 @@ from stanbf.engine.toolchain import find_toolchain
 from stanbf.engine.workers import side_by_side
 from stanbf.errors import InputError
 from stanbf.files import PathLike, digest, read_bytes, shipped
-from stanbf.marginal.compare import Comparison, compare
-from stanbf.marginal.evidence import Evidence, evidence
+from stanbf.inference.compare import Comparison, compare
+from stanbf.inference.evidence import Evidence, evidence
 from stanbf.result import AGREEMENT_ERRORS, Problem, Result, agree, package_versions
 from stanbf.settings import Options, Settings
 from stanbf.workflow.built_in import BUILT_IN

@@ -7,7 +7,7 @@ from stanbf.analyses.binomial import Binomial, binomial
 from stanbf.analyses.correlation import Correlation, correlation
 from stanbf.engine.workers import side_by_side
 from stanbf.files import shipped
-from stanbf.marginal.compare import combined
+from stanbf.inference.compare import combined
 from stanbf.result import Result
 from stanbf.settings import Options, Settings
 

@@ -12,8 +12,8 @@ from stanbf.analyses.runner import Pair
 from stanbf.engine.workers import Worker, cores, side_by_side
 from stanbf.errors import InputError
 from stanbf.files import digest
+from stanbf.inference.compare import compare
 from stanbf.language.source import Source
-from stanbf.marginal.compare import compare
 from stanbf.settings import Options, Settings
 from stanbf.version import __version__
 

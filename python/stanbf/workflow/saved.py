@@ -7,9 +7,9 @@ from stanbf.analyses.correlation import Correlation, CorrelationTable
 from stanbf.analyses.dice import Dice
 from stanbf.estimators.bridge import BridgeEstimate
 from stanbf.files import PathLike
-from stanbf.marginal.compare import Comparison
-from stanbf.marginal.evidence import Evidence
-from stanbf.marginal.explain import Explanation
+from stanbf.inference.compare import Comparison
+from stanbf.inference.evidence import Evidence
+from stanbf.inference.explain import Explanation
 from stanbf.result import read_result
 from stanbf.workflow.calibrate import Calibration
 from stanbf.workflow.check import CheckReport

@@ -8,9 +8,9 @@ from typing import Literal
 import numpy as np
 
 from stanbf.arrays import Array
-from stanbf.estimators.numerics import reproducible
 from stanbf.language.program import Program
 from stanbf.language.switches import Switch
+from stanbf.numerics.conditions import reproducible
 from stanbf.priors.integral.elimination import eliminate
 from stanbf.priors.integral.joint import is_normalised
 from stanbf.priors.integral.remainder import Factor, Remainder, Step

@@ -8,8 +8,8 @@ import numpy as np
 
 from stanbf.arrays import Array, ArrayFunction, Generator
 from stanbf.engine.draws import display_name
-from stanbf.exact.line import integrate_line
-from stanbf.exact.quadrature import locate_peak
+from stanbf.numerics.line import integrate_line
+from stanbf.numerics.quadrature import locate_peak
 from stanbf.priors.integral.remainder import Factor, Mass, Remainder, may_mix, operations_in, terms_in
 from stanbf.priors.running.geometry import Element, Parameter, elements
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from stanbf.arrays import Array
 from stanbf.engine.draws import variable_of
-from stanbf.exact.line import Axis
 from stanbf.language.declarations import Variable
+from stanbf.numerics.line import Axis
 from stanbf.priors.running.evaluator import Evaluator
 
 SIMPLEXES = ("simplex", "row_stochastic_matrix", "column_stochastic_matrix")

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from stanbf.errors import InputError, ModelError
-from stanbf.marginal.checked import Checked, improper_error, subject_of
-from stanbf.marginal.evidence import Evidence
+from stanbf.inference.checked import Checked, improper_error, subject_of
+from stanbf.inference.evidence import Evidence
 from stanbf.priors.improper import have_the_same_effect
 from stanbf.priors.integral.constant import Improper
 from stanbf.priors.scored.observations import difference

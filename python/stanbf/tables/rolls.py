@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from stanbf import progress
-from stanbf.analyses.tables.counts import count_columns, read_counts
-from stanbf.analyses.tables.labels import read_labels
-from stanbf.analyses.tables.numbers import tidy
-from stanbf.analyses.tables.read import FileOptions, read_table
-from stanbf.analyses.tables.table import Table
-from stanbf.analyses.tables.tally import Tally, numbered_faces
-from stanbf.analyses.tables.words import CATEGORIES, EXPECTED, FACES, REMARKS, ROLLS
 from stanbf.errors import InputError
+from stanbf.tables.counts import count_columns, read_counts
+from stanbf.tables.labels import read_labels
+from stanbf.tables.numbers import tidy
+from stanbf.tables.read import FileOptions, read_table
+from stanbf.tables.table import Table
+from stanbf.tables.tally import Tally, numbered_faces
+from stanbf.tables.words import CATEGORIES, EXPECTED, FACES, REMARKS, ROLLS
 
 _HEAD_IT = "Head the column `roll` or `count`, or use --counts."
 

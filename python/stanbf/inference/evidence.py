@@ -14,10 +14,10 @@ from stanbf.engine.source import read_source
 from stanbf.engine.stan_csv import read_stan_csv
 from stanbf.errors import InputError
 from stanbf.files import digest
+from stanbf.inference.checked import Checked, improper_error, inspect, prior_problems
+from stanbf.inference.integral import FitDiagnostics, Integral, integrate
+from stanbf.inference.model import ForeignModel, Model
 from stanbf.language.program import Program
-from stanbf.marginal.checked import Checked, improper_error, inspect, prior_problems
-from stanbf.marginal.integral import FitDiagnostics, Integral, integrate
-from stanbf.marginal.model import ForeignModel, Model
 from stanbf.priors.integral.constant import Prior
 from stanbf.priors.reading import Reading
 from stanbf.priors.scored.observations import Observations

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stanbf.analyses.tables.labels import find_outcome, listed
-from stanbf.analyses.tables.table import Table
 from stanbf.arrays import Array
 from stanbf.errors import InputError
+from stanbf.tables.labels import find_outcome, listed
+from stanbf.tables.table import Table
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from stanbf.engine.data import DataLike
 from stanbf.engine.source import read_source
 from stanbf.files import PathLike
+from stanbf.inference.checked import as_names, inspect, prior_problems
+from stanbf.inference.model import Model
 from stanbf.language.program import Program
-from stanbf.marginal.checked import as_names, inspect, prior_problems
-from stanbf.marginal.model import Model
 from stanbf.priors.integral.constant import Prior
 from stanbf.priors.reading import Reading, describe_roles, question
 from stanbf.priors.roles.assign import assign_roles

@@ -10,10 +10,10 @@ from stanbf import progress
 from stanbf.engine.data import DataLike, read_data
 from stanbf.engine.source import read_source
 from stanbf.errors import InputError
+from stanbf.inference.checked import inspect, prior_problems
+from stanbf.inference.evidence import Evidence
+from stanbf.inference.model import Model
 from stanbf.language.program import Program
-from stanbf.marginal.checked import inspect, prior_problems
-from stanbf.marginal.evidence import Evidence
-from stanbf.marginal.model import Model
 
 
 def brought_up_to_date(result: Evidence, folder: Path, datasets: Sequence[DataLike], observed: set[str]) -> Evidence:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from stanbf import progress
-from stanbf.analyses.tables.numbers import DASHES, MISSING, tidy
-from stanbf.analyses.tables.table import Table
-from stanbf.analyses.tables.words import DEBRIS
 from stanbf.arrays import Array
+from stanbf.tables.numbers import DASHES, MISSING, tidy
+from stanbf.tables.table import Table
+from stanbf.tables.words import DEBRIS
 
 _GENOTYPE = re.compile(r"(([a-z])\2)+")
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(\.0*)?")

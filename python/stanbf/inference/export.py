@@ -8,8 +8,8 @@ from typing import Any
 from stanbf.engine.stan_csv import as_stan_csv
 from stanbf.errors import InputError
 from stanbf.files import PathLike, write_tree
-from stanbf.marginal.evidence import Evidence, Run
-from stanbf.marginal.model import Model
+from stanbf.inference.evidence import Evidence, Run
+from stanbf.inference.model import Model
 from stanbf.result import Result
 
 

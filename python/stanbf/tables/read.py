@@ -13,12 +13,12 @@ from typing import Any, TypedDict
 import pandas as pd
 
 from stanbf import progress
-from stanbf.analyses.tables.layout import Layout, find_layout
-from stanbf.analyses.tables.numbers import DASHES, MISSING, marks_shown, tidy
-from stanbf.analyses.tables.table import Table
 from stanbf.errors import InputError
 from stanbf.files import PathLike, read_bytes
 from stanbf.settings import require_choice
+from stanbf.tables.layout import Layout, find_layout
+from stanbf.tables.numbers import DASHES, MISSING, marks_shown, tidy
+from stanbf.tables.table import Table
 
 MAX_BYTES = 500_000_000
 MAX_COLUMNS = 10_000

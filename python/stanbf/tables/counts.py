@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from stanbf import progress
-from stanbf.analyses.tables.labels import read_labels
-from stanbf.analyses.tables.numbers import DASHES, tidy
-from stanbf.analyses.tables.table import Table
-from stanbf.analyses.tables.tally import Tally, add_up, numbered_faces
-from stanbf.analyses.tables.words import CATEGORIES, COUNTS, EXPECTED, FACES, REMARKS, ROLLS
 from stanbf.arrays import Array
 from stanbf.errors import InputError
 from stanbf.exact.binomial import MAX_TRIALS
+from stanbf.tables.labels import read_labels
+from stanbf.tables.numbers import DASHES, tidy
+from stanbf.tables.table import Table
+from stanbf.tables.tally import Tally, add_up, numbered_faces
+from stanbf.tables.words import CATEGORIES, COUNTS, EXPECTED, FACES, REMARKS, ROLLS
 
 
 def count_columns(table: Table) -> list[int]:

@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from stanbf import progress
-from stanbf.analyses.tables.header import Row, Top, find_header
-from stanbf.analyses.tables.numbers import is_number, tidy
 from stanbf.errors import InputError
+from stanbf.tables.header import Row, Top, find_header
+from stanbf.tables.numbers import is_number, tidy
 
 _SEPARATORS = "\t;|, "
 _NO_SEPARATOR = "\x1f"

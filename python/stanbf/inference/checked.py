@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from stanbf import progress
 from stanbf.errors import ModelError
-from stanbf.marginal.model import ForeignModel, Model
+from stanbf.inference.model import ForeignModel, Model
 from stanbf.priors.check import check_prior
 from stanbf.priors.integral.constant import Improper, Prior
 from stanbf.priors.reading import Reading, require_no_doubts

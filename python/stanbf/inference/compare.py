@@ -16,13 +16,13 @@ from stanbf.engine.source import read_source
 from stanbf.engine.workers import side_by_side
 from stanbf.errors import InputError
 from stanbf.files import digest
+from stanbf.inference.checked import Checked, as_names, inspect
+from stanbf.inference.comparable import require_comparable
+from stanbf.inference.evidence import Evidence, estimate
+from stanbf.inference.model import Model
+from stanbf.inference.outdated import brought_up_to_date
 from stanbf.language.program import Program
 from stanbf.language.source import Source
-from stanbf.marginal.checked import Checked, as_names, inspect
-from stanbf.marginal.comparable import require_comparable
-from stanbf.marginal.evidence import Evidence, estimate
-from stanbf.marginal.model import Model
-from stanbf.marginal.outdated import brought_up_to_date
 from stanbf.result import Result, read_result
 from stanbf.settings import Options, Settings, require_choice, require_positive
 

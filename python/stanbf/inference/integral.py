@@ -13,9 +13,9 @@ from stanbf.engine.draws import Draws, display_name
 from stanbf.engine.unconstrain import Unconstrained, unconstrain
 from stanbf.errors import ModelError
 from stanbf.estimators.bridge import MAX_DOUBLINGS, Diagnostics, bridge_sampling, require_size
-from stanbf.estimators.numerics import reproducible
-from stanbf.marginal.divergences import count_divergences, explained_by_walls
-from stanbf.marginal.solver_error import solver_error
+from stanbf.inference.divergences import count_divergences, explained_by_walls
+from stanbf.inference.solver_error import solver_error
+from stanbf.numerics.conditions import reproducible
 from stanbf.result import Omitted, Problem
 from stanbf.settings import Settings
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, log_expit
 
 from stanbf.arrays import Array, ArrayFunction
-from stanbf.exact.quadrature import TAIL_DEPTH, Integral, integrate, locate_peak, widening_edges
+from stanbf.numerics.quadrature import TAIL_DEPTH, Integral, integrate, locate_peak, widening_edges
 
 # How far along an axis a density is evaluated. Beyond, it is continued as a power law.
 _REACH = 100.0

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from stanbf.analyses.tables.labels import Labels, find_outcome, listed, outcome_key, read_labels
-from stanbf.analyses.tables.numbers import tidy
-from stanbf.analyses.tables.read import FileOptions, read_table
-from stanbf.analyses.tables.table import Table
-from stanbf.analyses.tables.words import COUNTS, FAILURE_AND_SUCCESS, REMARKS
 from stanbf.arrays import Array
 from stanbf.errors import InputError
+from stanbf.tables.labels import Labels, find_outcome, listed, outcome_key, read_labels
+from stanbf.tables.numbers import tidy
+from stanbf.tables.read import FileOptions, read_table
+from stanbf.tables.table import Table
+from stanbf.tables.words import COUNTS, FAILURE_AND_SUCCESS, REMARKS
 
 _OR_TOTALS = "or give totals with --successes and --trials"
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stanbf.analyses.tables.numbers import MISSING, marks_of, marks_shown, tidy, to_float
 from stanbf.arrays import Array
 from stanbf.errors import InputError
+from stanbf.tables.numbers import MISSING, marks_of, marks_shown, tidy, to_float
 
 _TOTALS = ("total", "totals", "grand total", "sum", "\u5408\u8a08")
 _AVERAGES = ("mean", "average", "\u5e73\u5747")

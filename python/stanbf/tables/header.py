@@ -8,9 +8,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from stanbf.analyses.tables.numbers import DASHES, MISSING, is_number, tidy
-from stanbf.analyses.tables.words import are_opposites, is_heading
 from stanbf.errors import InputError
+from stanbf.tables.numbers import DASHES, MISSING, is_number, tidy
+from stanbf.tables.words import are_opposites, is_heading
 
 _MOST_TITLES = 30
 # What stands where a number should: <0.1, 12%, $5, #REF!, ?, inf, or "not detected".
