@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from stanbf.arrays import Array, ArrayFunction, Generator
+from stanbf.estimators.optimize import climb, curvature_root
 from stanbf.estimators.target import Target
-from stanbf.numerics.optimize import climb, curvature_root
 from stanbf.numerics.quadrature import log_sum_exp
 
 _STARTS_OF_EACH_KIND = 10

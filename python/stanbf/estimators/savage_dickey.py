@@ -11,9 +11,9 @@ import numpy as np
 
 from stanbf.arrays import Array
 from stanbf.estimators.convergence import effective_size
+from stanbf.estimators.optimize import climb
 from stanbf.estimators.target import Target
 from stanbf.numerics.conditions import reproducible
-from stanbf.numerics.optimize import climb
 from stanbf.numerics.quadrature import log_sum_exp, widening_edges
 from stanbf.result import Problem
 

@@ -12,9 +12,9 @@ from scipy.special import gammaln
 
 from stanbf.arrays import Array, Generator
 from stanbf.errors import InputError
+from stanbf.estimators.optimize import climb, curvature_root
 from stanbf.estimators.target import Target
 from stanbf.numerics.conditions import reproducible
-from stanbf.numerics.optimize import climb, curvature_root
 from stanbf.numerics.quadrature import log_sum_exp
 from stanbf.result import Problem
 

@@ -1,1 +1,1 @@
-"""Quadrature, optimisation, and the conditions under which all numerical work runs. Nothing here is statistical."""
+"""Quadrature, and the conditions under which all numerical work runs. Nothing here is statistical."""
