@@ -1,4 +1,12 @@
-"""Bridge sampling with cross-fitted proposals and quasi-Monte Carlo points."""
+"""Bridge sampling with cross-fitted proposals and quasi-Monte Carlo points.
+
+The steps, and where each is taken:
+
+1. Fit a proposal to the early half of every chain, and another to the late half (`flow`).
+2. Evaluate log(density / proposal) at the half that the proposal has not seen, and at proposal points (`fold`).
+3. Solve the bridge equation in each of the two folds (`meng_wong`), and average the solutions.
+4. Check the chains (`convergence`), the proposal, and the regions that no chain visited (`modes`).
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -12,7 +20,8 @@ from stanbf.arrays import Array, ArrayFunction, Generator
 from stanbf.errors import InputError
 from stanbf.estimators.convergence import assess, tail_shape
 from stanbf.estimators.flow.proposal import fit_proposal
-from stanbf.estimators.fold import Fold, Solution
+from stanbf.estimators.fold import Fold, add_replicates, start_fold
+from stanbf.estimators.meng_wong import Solution, solve_bridge
 from stanbf.estimators.modes import missed_mass
 from stanbf.estimators.target import Target
 from stanbf.numerics.conditions import reproducible
@@ -25,26 +34,38 @@ MIN_ESS = 100
 # Below this overlap the estimate leans on the draws having explored the tails, so it needs more of them.
 _GOOD_OVERLAP = 0.75
 MAX_TAIL_SHAPE = 0.7
-# The mean square of terms whose mean is 1. Above this, under a quarter of the proposal points carry the sum.
+# If terms with a mean of 1 have a mean square above this, under a quarter of the proposal points carry the sum.
 _UNEVEN_TERMS = 4
-#: Mass that the chains missed, relative to what they found. Up to this much only widens the error.
+#: The chains may miss this much mass, relative to what they found, and it only widens the error.
 MAX_MISSED_MASS = 0.01
 #: A requested precision may double the number of proposal points this many times.
 MAX_DOUBLINGS = 6
 _FEWEST_DRAWS_IN_A_CHAIN = 20
 _REPLICATES = 16
-# Proposal points for each posterior draw, up to each dimension: what a second, or the sampling, affords.
+# Up to each dimension, this many proposal points for each draw cost about a second, or as much as the sampling.
 _POINTS_PER_DRAW = {12: 32, 32: 16, 128: 8, 512: 4, MAX_DIMENSION: 2}
 _MOST_POINTS = 2**24
 _MOST_TRAINING_VALUES = 2_000_000
-# The least error that is claimed, even for an exactly normal posterior: densities have rounding errors too.
+# No smaller error is claimed, even for an exactly normal posterior, because densities have rounding errors too.
 _ROUNDING = 1e-6
-_WILD = "the draws range too widely for any proposal. The posterior may be improper: check the priors."
+_TOO_WIDE = "the draws range too widely for any proposal. The posterior may be improper: check the priors."
 
 
 @dataclass(frozen=True, kw_only=True)
 class Diagnostics:
-    """See the glossary for each number."""
+    """The numbers by which a bridge estimate is judged.
+
+    Attributes:
+        dimension: The number of unconstrained parameters.
+        draws: The number of posterior draws, over all chains.
+        proposals: The number of proposal points.
+        rejected: How many of those have zero density.
+        rhat: The worst rank-normalised R-hat, or None if it is not finite.
+        ess: The smallest bulk effective sample size.
+        overlap: From 0, where proposal and posterior are apart, to 1, where they are the same.
+        pareto_k: The tail shape of the proposal points' weights, or None if no tail can be fitted.
+        missed_mass: The mass found where no chain went, relative to the estimate, if there is any.
+    """
 
     dimension: int
     draws: int
@@ -59,6 +80,14 @@ class Diagnostics:
 
 @dataclass(frozen=True, kw_only=True)
 class BridgeEstimate(Result):
+    """A bridge sampling estimate. It is `reliable` if it has no `problems`.
+
+    Attributes:
+        log_integral: The natural log of the integral.
+        mcse: The Monte Carlo standard error of `log_integral`.
+        diagnostics: The numbers behind the checks.
+    """
+
     log_integral: float
     mcse: float
     diagnostics: Diagnostics
@@ -76,10 +105,32 @@ def bridge_sampling(
 ) -> BridgeEstimate:
     """Estimate the log integral of exp(log_density) from Markov chains that sample it.
 
-    `draws` is (chain, draw, dimension), on an unconstrained space. `log_density` maps (n, dimension)
-    to n values, and `gradient` maps it to (n, dimension); with it, the proposal fits better.
-    `mcse` asks for more proposal points while they would bring the error down to that.
-    `proposals` caps their initial number, for a costly density. `names` label the coordinates in messages.
+    The method is Meng and Wong's (1996) bridge sampling. Each half of the draws is bridged to a normalising flow
+    that was fitted to the other half.
+
+    Args:
+        draws: The chains after warm-up, on an unconstrained space, (chain, draw, dimension).
+        log_density: Maps points, (n, dimension), to their unnormalised log density, (n,). NaN counts as -inf.
+        gradient: Maps points to the gradient of `log_density`, (n, dimension). With it, the proposal fits better.
+        seed: Makes the result repeatable. By default one is chosen, and the result records it.
+        mcse: A standard error to aim for. Proposal points are added while they bring the error down towards it.
+        proposals: A cap, of 1024 or more, on the initial number of proposal points, for a costly density.
+        names: A label for each coordinate, for messages.
+
+    Returns:
+        The estimate, with its standard error, its diagnostics and any reasons not to trust it.
+
+    Raises:
+        InputError: If the draws are too few, do not move, or lie where the density is not finite.
+
+    Example:
+        The integral of exp(-|x|^2 / 2) over the plane is 2 pi, whose log is 1.8379.
+
+        >>> import numpy as np
+        >>> draws = np.random.default_rng(1).normal(size=(4, 1000, 2))
+        >>> estimate = bridge_sampling(draws, lambda x: -0.5 * np.sum(x**2, axis=1), seed=1)
+        >>> round(estimate.log_integral, 2), estimate.reliable
+        (1.84, True)
     """
     seed = Settings.of({"seed": seed}).seed
     if mcse is not None:
@@ -88,15 +139,16 @@ def bridge_sampling(
     _require_draws(points)
     labels = names or [f"coordinate {i}" for i in range(points.shape[2])]
     with reproducible():
-        # A stream of its own, in case the caller made the draws from the same seed.
+        # The stream differs from that of the bare seed, from which the caller may have made the draws.
         rng = np.random.default_rng([seed, 0xB21D6E])
-        log_p = _at_draws(target, points)
+        log_p = _log_density_at_draws(target, points)
         folds = list(_cross_fit(target, points, log_p, labels, _replicate_size(points, proposals), rng))
-        halves = _solve(target, folds, mcse)
+        folds, halves = _solve_to_precision(target, folds, mcse, rng)
         whole = _average(halves)
         if not math.isfinite(whole.log_z + whole.error):
-            raise InputError(_WILD)
-        overlap = min(float(np.mean([2 * expit(whole.log_z - fold.at_draws).mean() for fold in folds])), 1.0)
+            raise InputError(_TOO_WIDE)
+
+        overlap = _overlap(folds, whole.log_z)
         convergence, problems = assess(points, log_p, labels, MIN_ESS if overlap > _GOOD_OVERLAP else 4 * MIN_ESS)
         missed = _missed_mass(target, points, folds[0], whole.log_z, rng)
         error, mode_problems = _allow_for_missed_mass(whole.error, missed)
@@ -126,7 +178,13 @@ def _require_draws(points: Array) -> None:
 
 
 def require_size(chains: int, length: int, dimension: int) -> None:
-    # Either half of the draws must be enough for a covariance matrix.
+    """Raise InputError if the dimension is too high, or half of the draws are too few for a covariance matrix.
+
+    Args:
+        chains: The number of chains.
+        length: The number of draws in each.
+        dimension: The number of unconstrained parameters.
+    """
     fewest = max(_FEWEST_DRAWS_IN_A_CHAIN, 2 * math.ceil((dimension + 10) / chains))
     if dimension > MAX_DIMENSION:
         raise InputError(f"the model has {dimension:,} dimensions, above the limit of {MAX_DIMENSION:,}.")
@@ -137,7 +195,8 @@ def require_size(chains: int, length: int, dimension: int) -> None:
         )
 
 
-def _at_draws(target: Target, points: Array) -> Array:
+def _log_density_at_draws(target: Target, points: Array) -> Array:
+    """The log density, (chain, draw), which must be finite at every draw."""
     log_p = np.stack([target(chain) for chain in points])
     if len(bad := np.argwhere(~np.isfinite(log_p))):
         raise InputError(
@@ -148,62 +207,76 @@ def _at_draws(target: Target, points: Array) -> Array:
 
 
 def _replicate_size(points: Array, most: int | None) -> int:
-    """A power of two, as Sobol sets need."""
+    """The number of proposal points in a replicate. It is a power of two, as Sobol sets need."""
     chains, length, dimension = points.shape
-    each = next(count for largest, count in _POINTS_PER_DRAW.items() if dimension <= largest)
-    usual = round(math.log2(each * max(chains * length, 4000)))
-    allowed = int(math.log2(require_whole("proposals", most, 1024, 2**62) if most else _MOST_POINTS))
-    return int(min(2 ** min(usual, allowed), _MOST_POINTS)) // (2 * _REPLICATES)
+    per_draw = next(count for largest, count in _POINTS_PER_DRAW.items() if dimension <= largest)
+    usual_power = round(math.log2(per_draw * max(chains * length, 4000)))
+    allowed_power = int(math.log2(require_whole("proposals", most, 1024, 2**62) if most else _MOST_POINTS))
+    return int(min(2**usual_power, 2**allowed_power, _MOST_POINTS)) // (2 * _REPLICATES)
 
 
 def _cross_fit(
     target: Target, points: Array, log_p: Array, names: Sequence[str], size: int, rng: Generator
 ) -> Iterator[Fold]:
+    """The two folds. A proposal is fitted to one half and bridged to the other, since its own half would bias it."""
     _, length, dimension = points.shape
-    enough = (5 if target.gradient else 20) * dimension
+    most_draws = max((5 if target.gradient else 20) * dimension, _MOST_TRAINING_VALUES // dimension)
     early, late = slice(length // 2), slice(length // 2, None)
-    for fitted, held in ((early, late), (late, early)):
-        step = math.ceil(log_p[:, fitted].size / max(enough, _MOST_TRAINING_VALUES // dimension))
-        training = points[:, fitted][:, ::step].reshape(-1, dimension)
+    for fitted, held_out in ((early, late), (late, early)):
+        thin = math.ceil(log_p[:, fitted].size / most_draws)
+        training = points[:, fitted][:, ::thin].reshape(-1, dimension)
         if len(fixed := np.flatnonzero(np.ptp(training, axis=0) == 0)):
             raise InputError(
                 f"every chain is stuck: `{names[fixed[0]]}` does not move. Reparameterise, or leave out constants."
             )
         try:
-            proposal = fit_proposal(training, log_p[:, fitted][:, ::step].ravel(), target.scores(training))
+            proposal = fit_proposal(training, log_p[:, fitted][:, ::thin].ravel(), target.scores(training))
         except np.linalg.LinAlgError:
-            raise InputError(_WILD) from None
-        yield Fold(proposal, points[:, held], log_p[:, held], size, rng)
+            raise InputError(_TOO_WIDE) from None
+        yield start_fold(proposal, points[:, held_out], log_p[:, held_out], size, rng)
 
 
-def _solve(target: Target, folds: Sequence[Fold], mcse: float | None) -> list[Solution]:
-    """Double the proposal points until the error is `mcse`, or a doubling no longer pays."""
-    before = math.inf
+def _solve_to_precision(
+    target: Target, folds: list[Fold], mcse: float | None, rng: Generator
+) -> tuple[list[Fold], list[Solution]]:
+    """Double the proposal points until the error is `mcse`, or a doubling no longer helps.
+
+    Returns:
+        The folds with their proposal points, and the solution of each.
+    """
+    previous_error = math.inf
     for _ in range(MAX_DOUBLINGS + 1):
-        for fold in folds:
-            fold.extend(target, len(fold.at_proposals) or _REPLICATES)
-        halves = [fold.solve() for fold in folds]
+        folds = [add_replicates(fold, target, len(fold.at_proposals) or _REPLICATES, rng) for fold in folds]
+        halves = [solve_bridge(fold.at_draws, fold.at_proposals, fold.effective_draws) for fold in folds]
         whole = _average(halves)
-        pays = whole.error < 0.85 * before or whole.proposal_error > whole.posterior_error
-        if mcse is None or whole.error <= mcse or not pays or 2 * len(whole.proposal_terms) > _MOST_POINTS:
+        more_would_help = whole.error < 0.85 * previous_error or whole.proposal_error > whole.posterior_error
+        if mcse is None or whole.error <= mcse or not more_would_help or 2 * len(whole.proposal_terms) > _MOST_POINTS:
             break
-        before = whole.error
-    return halves
+        previous_error = whole.error
+    return folds, halves
 
 
 def _average(halves: Sequence[Solution]) -> Solution:
-    """Each half of the draws shapes the other's proposal, so their errors are correlated.
+    """The mean of the two folds' solutions.
 
-    The correlation lies between 0 and 1. Taking it as 1/2 is never more than 16% too hopeful.
+    Each half of the draws shapes the other's proposal, so their errors are correlated. The correlation lies between
+    0 and 1, and taking it as 1/2 is never more than 16% too hopeful.
     """
     first, second = halves
     a, b = first.posterior_error, second.posterior_error
+    rounding_error = _ROUNDING * (1 + 1e-6 * abs(first.log_z))
     return Solution(
-        (first.log_z + second.log_z) / 2,
-        math.sqrt(a * a + a * b + b * b) / 2,
-        math.hypot(first.proposal_error / 2, second.proposal_error / 2, _ROUNDING * (1 + 1e-6 * abs(first.log_z))),
-        np.concatenate([first.proposal_terms, second.proposal_terms]),
+        log_z=(first.log_z + second.log_z) / 2,
+        posterior_error=math.sqrt(a * a + a * b + b * b) / 2,
+        proposal_error=math.hypot(first.proposal_error / 2, second.proposal_error / 2, rounding_error),
+        proposal_terms=np.concatenate([first.proposal_terms, second.proposal_terms]),
     )
+
+
+def _overlap(folds: Sequence[Fold], log_z: float) -> float:
+    """The integral of 2 p q / (p + q) for the normalised posterior p and the proposal q, from the draws."""
+    by_fold = [2 * expit(log_z - fold.at_draws).mean() for fold in folds]
+    return min(float(np.mean(by_fold)), 1.0)
 
 
 def _proposal_problems(folds: Sequence[Fold], whole: Solution, found: Diagnostics) -> Iterator[Problem]:
@@ -236,8 +309,13 @@ def _proposal_problems(folds: Sequence[Fold], whole: Solution, found: Diagnostic
 
 
 def _draw_problems(folds: Sequence[Fold], halves: Sequence[Solution]) -> Iterator[Problem]:
-    """Signs that the draws do not follow the density."""
-    whole, balanced = _average(halves), _average([fold.solve(balanced=True) for fold in folds])
+    """Signs that the draws do not follow the density.
+
+    If they do follow it, the estimate depends neither on which half is used nor on how much weight the draws get.
+    The balanced bridge gives them as much as the proposal points.
+    """
+    whole = _average(halves)
+    balanced = _average([solve_bridge(fold.at_draws, fold.at_proposals, fold.at_proposals.size) for fold in folds])
     gap = halves[0].log_z - halves[1].log_z
     if not agree(gap, math.hypot(halves[0].error, halves[1].error), size=whole.log_z):
         yield Problem(
@@ -255,7 +333,7 @@ def _draw_problems(folds: Sequence[Fold], halves: Sequence[Solution]) -> Iterato
 
 
 def _missed_mass(target: Target, points: Array, fold: Fold, log_z: float, rng: Generator) -> float:
-    # Where density / proposal is above this, neither a draw nor a proposal point has been.
+    """The relative mass where density / proposal is so high that no draw or proposal point has been there."""
     ceiling = max(float(fold.at_draws.max()), log_z + math.log(1000))
     draws = points.reshape(-1, points.shape[2])
     return missed_mass(target, draws, lambda x: fold.proposal.log_density(x) + ceiling, log_z, rng)

@@ -1,10 +1,16 @@
-"""Meng and Wong's (1996) bridge between one half of the draws and a proposal fitted to the other half."""
+"""One fold of the cross-fitting: half of the draws, beside points from a proposal fitted to the other half.
 
-import math
-from dataclasses import dataclass
+All that the bridge needs of a point is its log ratio, log(density / proposal).
+
+The proposal points come in replicates. Each is the same scrambled Sobol set under a random digital shift of its
+own. It is unbiased and, given the scramble, independent of the others, so the scatter of the replicates measures
+the error of quasi-Monte Carlo.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, ndtri
+from scipy.special import ndtri
 
 from stanbf.arrays import Array, Generator
 from stanbf.estimators.convergence import effective_size
@@ -16,82 +22,83 @@ _VALUES_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True)
-class Solution:
-    """The errors are those of `log_z` due to the posterior draws and to the proposal points."""
-
-    log_z: float
-    posterior_error: float
-    proposal_error: float
-    proposal_terms: Array
-
-    @property
-    def error(self) -> float:
-        return math.hypot(self.posterior_error, self.proposal_error)
-
-
 class Fold:
-    """Holds log(density / proposal): `at_draws` is (chain, draw) and `at_proposals` is (replicate, point).
+    """The log ratios of one fold, and what is needed to add more.
 
-    A replicate is one scrambled Sobol set under a random digital shift of its own. Each is unbiased and,
-    given the scramble, independent of the others, so their scatter is the error of quasi-Monte Carlo.
+    Attributes:
+        proposal: The distribution that was fitted to the other half of the draws.
+        sobol: The Sobol set that every replicate shifts, as integers below 2^30, (dimension, point).
+        at_draws: The log ratios at the posterior draws, (chain, draw).
+        effective_draws: The effective sample size of `at_draws`.
+        at_proposals: The log ratios at the proposal points, (replicate, point). Any that is not finite is -inf.
+        beside_infinite: For each proposal point whose density overflowed, as on a bound, the log ratio a little
+            further in, or NaN if that is not finite either, (n,).
     """
 
-    def __init__(self, proposal: Proposal, draws: Array, log_p: Array, size: int, rng: Generator) -> None:
-        from scipy.stats import qmc
+    proposal: Proposal
+    sobol: Array
+    at_draws: Array
+    effective_draws: float
+    at_proposals: Array
+    beside_infinite: Array
 
-        dimension = draws.shape[2]
-        self.proposal, self._rng = proposal, rng
-        self.at_draws = log_p - proposal.log_density(draws.reshape(-1, dimension)).reshape(log_p.shape)
-        self.at_proposals = np.empty((0, size))
-        #: Proposal points whose density overflowed, as on a bound, count as zero. For each of them, this holds
-        #: log(density / proposal) a little further in, or NaN if that is not finite either.
-        self.beside_infinite = np.empty(0)
-        self._effective_draws = min(effective_size(np.tanh(self.at_draws - np.median(self.at_draws))), log_p.size)
-        self._sobol = (qmc.Sobol(dimension, bits=_BITS, rng=rng).random(size).T * 2**_BITS).astype(np.int32, "C")
 
-    def extend(self, target: Target, replicates: int) -> None:
-        dimension, size = self._sobol.shape
-        step = max(_VALUES_AT_ONCE // dimension, 1024)
-        ratios = np.empty((replicates, size))
-        for row in ratios:
-            shift = self._rng.integers(2**_BITS, size=(dimension, 1), dtype=np.int32)
-            for start in range(0, size, step):
-                uniforms = ((self._sobol[:, start : start + step] ^ shift) + 0.5) / 2**_BITS
-                normals = ndtri(uniforms)
-                row[start : start + step] = found = self._log_ratios(target, normals.copy())
-                if np.isposinf(found).any():
-                    inside = self._nearest_finite(target, normals[:, np.isposinf(found)])
-                    self.beside_infinite = np.append(self.beside_infinite, inside)
-        self.at_proposals = np.vstack([self.at_proposals, np.where(np.isfinite(ratios), ratios, -np.inf)])
+def start_fold(proposal: Proposal, draws: Array, log_p: Array, size: int, rng: Generator) -> Fold:
+    """A fold with no proposal points yet.
 
-    def _log_ratios(self, target: Target, normals: Array) -> Array:
-        points, log_q = self.proposal.transport(normals)
-        return np.asarray(target(np.nan_to_num(points)) - log_q)
+    Args:
+        proposal: A distribution that was fitted without `draws`.
+        draws: Posterior draws, (chain, draw, dimension).
+        log_p: Their log density, (chain, draw).
+        size: The number of points in a replicate, a power of two.
+        rng: Scrambles the Sobol set.
+    """
+    from scipy.stats import qmc
 
-    def _nearest_finite(self, target: Target, normals: Array) -> Array:
-        """The first finite log ratio on the way from each point to the centre of the proposal."""
-        found = np.full(normals.shape[1], np.nan)
-        for shrinkage in np.linspace(0.98, 0.5, 13):
-            if (left := np.isnan(found)).any():
-                ratios = self._log_ratios(target, shrinkage * normals[:, left])
-                found[left] = np.where(np.isfinite(ratios), ratios, np.nan)
-        return found
+    dimension = draws.shape[2]
+    at_draws = log_p - proposal.log_density(draws.reshape(-1, dimension)).reshape(log_p.shape)
+    # The bridge's terms are bounded functions of the log ratios, so a bounded one stands in for them.
+    effective_draws = min(effective_size(np.tanh(at_draws - np.median(at_draws))), log_p.size)
+    uniforms = qmc.Sobol(dimension, bits=_BITS, rng=rng).random(size)
+    sobol = (uniforms.T * 2**_BITS).astype(np.int32, order="C")
+    return Fold(proposal, sobol, at_draws, effective_draws, np.empty((0, size)), np.empty(0))
 
-    def solve(self, *, balanced: bool = False) -> Solution:
-        """The optimal bridge weighs each side by its effective size. The balanced one weighs them alike."""
-        odds = 0.0 if balanced else math.log(self._effective_draws / self.at_proposals.size)
-        log_z = float(np.nan_to_num(np.median(self.at_draws), posinf=0))
-        for _ in range(200):
-            up, down = expit(self.at_proposals + (odds - log_z)), expit((log_z - odds) - self.at_draws)
-            ups, downs = up.mean() + 1e-300, down.mean() + 1e-300
-            change = math.log(ups) - math.log(downs) - odds
-            # Newton's step. With a slope of 1, it is Meng and Wong's fixed-point iteration.
-            slope = 2 - np.vdot(up, up) / up.size / ups - np.vdot(down, down) / down.size / downs
-            log_z += change / max(float(slope), 0.5)
-            if abs(change) < 1e-7:
-                break
-        # The proposal points, reweighted, see more of the tail of the draws' terms than the draws do.
-        variance = np.mean(up * (1 - up - downs) ** 2) / math.exp(odds) + np.mean((1 - down) * (down - downs) ** 2)
-        posterior_error = math.sqrt(variance / effective_size(down)) / downs
-        proposal_error = float(up.mean(axis=1).std(ddof=1)) / ups / math.sqrt(len(up))
-        return Solution(log_z, float(posterior_error), float(proposal_error), up.ravel() / ups)
+
+def add_replicates(fold: Fold, target: Target, count: int, rng: Generator) -> Fold:
+    """The fold with more proposal points, by randomised quasi-Monte Carlo.
+
+    Args:
+        fold: The fold so far.
+        target: The density to evaluate at the new points.
+        count: How many replicates to add.
+        rng: Gives each replicate its digital shift.
+    """
+    dimension, size = fold.sobol.shape
+    block_size = max(_VALUES_AT_ONCE // dimension, 1024)
+    log_ratios, beside_infinite = np.empty((count, size)), [fold.beside_infinite]
+    for replicate in log_ratios:
+        shift = rng.integers(2**_BITS, size=(dimension, 1), dtype=np.int32)
+        for start in range(0, size, block_size):
+            block = slice(start, start + block_size)
+            normals = ndtri(((fold.sobol[:, block] ^ shift) + 0.5) / 2**_BITS)
+            replicate[block] = _log_ratios(target, fold.proposal, normals)
+            if (overflowed := np.isposinf(replicate[block])).any():
+                beside_infinite.append(_nearest_finite(target, fold.proposal, normals[:, overflowed]))
+    at_proposals = np.vstack([fold.at_proposals, np.where(np.isfinite(log_ratios), log_ratios, -np.inf)])
+    return replace(fold, at_proposals=at_proposals, beside_infinite=np.concatenate(beside_infinite))
+
+
+def _log_ratios(target: Target, proposal: Proposal, normals: Array) -> Array:
+    """The log ratios at the proposal points that standard normal ones, (dimension, n), are carried to."""
+    points, log_q = proposal.transport(normals)
+    return np.asarray(target(np.nan_to_num(points)) - log_q)
+
+
+def _nearest_finite(target: Target, proposal: Proposal, normals: Array) -> Array:
+    """The first finite log ratio on the way from each point to the centre of the proposal, or else NaN."""
+    found = np.full(normals.shape[1], np.nan)
+    for shrinkage in np.linspace(0.98, 0.5, 13):
+        if (missing := np.isnan(found)).any():
+            log_ratios = _log_ratios(target, proposal, shrinkage * normals[:, missing])
+            found[missing] = np.where(np.isfinite(log_ratios), log_ratios, np.nan)
+    return found
