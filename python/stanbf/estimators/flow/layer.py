@@ -1,12 +1,14 @@
 """What the layers of a proposal share.
 
-A proposal is a chain of invertible layers that carries the posterior towards a standard normal.
-Arrays are (dimension, n) here, so that each coordinate is contiguous.
+A proposal is a normalising flow: a chain of invertible layers that carries the posterior towards a standard normal.
+Each layer maps x to z. Arrays are (dimension, n) here, so that each coordinate is contiguous.
 
-Where gradients are known, layers are fitted through Stein's identity, E[z f(z) - f'(z)] =
-E[(z + score) f(z)]. The residual z + score vanishes as the fit becomes exact, and the noise with it.
+A score is the gradient of a log density. Where scores are known, layers are fitted through Stein's identity,
+E[z f(z) - f'(z)] = E[(z + score) f(z)]. The residual z + score vanishes as the fit becomes exact, and so does the
+noise of the fit.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -17,21 +19,51 @@ from stanbf.arrays import Array
 
 
 class Bijection(Protocol):
+    """An invertible map with a known Jacobian determinant."""
+
     def forward(self, x: Array) -> tuple[Array, Array]:
-        """Towards the normal. Also returns log |dz/dx| at each point."""
+        """Map towards the normal.
+
+        Args:
+            x: Points on the posterior's side of the layer, (dimension, n).
+
+        Returns:
+            z, (dimension, n), and log |dz/dx| at each point, (n,).
+        """
 
     def inverse(self, z: Array) -> tuple[Array, Array]:
-        """Away from the normal. Also returns log |dz/dx| at each point."""
+        """Map away from the normal.
+
+        Args:
+            z: Points on the normal's side of the layer, (dimension, n).
+
+        Returns:
+            x, (dimension, n), and log |dz/dx| at each point, (n,). That is the same determinant as in `forward`.
+        """
 
 
 class Layer(Bijection, Protocol):
+    """A bijection that also carries scores, so that further layers can be fitted after it."""
+
     def push_score(self, x: Array, score: Array) -> Array:
-        """The gradient of the log density of z, from that of x."""
+        """The score of z, (dimension, n), from that of x, by the change of variables.
+
+        Args:
+            x: Points on the posterior's side of the layer, (dimension, n).
+            score: The gradient of their log density, (dimension, n).
+        """
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Posterior draws as seen through `layers`, with their log density and its gradient there."""
+    """Posterior draws after they have passed through some layers.
+
+    Attributes:
+        x: The transformed draws, (dimension, n).
+        log_p: Their unnormalised log density, with the layers' Jacobians, (n,).
+        score: Its gradient, (dimension, n), or None if that is not known.
+        layers: The layers that they have passed, in order.
+    """
 
     x: Array
     log_p: Array
@@ -39,14 +71,29 @@ class Sample:
     layers: tuple[Layer, ...] = ()
 
     def through(self, layer: Layer) -> "Sample":
+        """The sample after one more layer.
+
+        Args:
+            layer: The layer to apply.
+        """
         z, log_det = layer.forward(self.x)
         score = None if self.score is None else layer.push_score(self.x, self.score)
         return Sample(z, self.log_p - log_det, score, (*self.layers, layer))
 
     def thinned(self, most: int) -> "Sample":
-        step = -(-self.x.shape[1] // most)
+        """Evenly spaced draws from the sample.
+
+        Args:
+            most: How many may be kept.
+        """
+        step = math.ceil(self.x.shape[1] / most)
         score = None if self.score is None else np.ascontiguousarray(self.score[:, ::step])
         return Sample(np.ascontiguousarray(self.x[:, ::step]), self.log_p[::step], score, self.layers)
+
+    @property
+    def residual(self) -> Array:
+        """Stein's residual x + score, (dimension, n). Without scores it is x, which has the same mean."""
+        return self.x if self.score is None else self.x + self.score
 
     @cached_property
     def misfit(self) -> float:
@@ -59,16 +106,29 @@ class Sample:
 
 
 def shrink(estimates: Array, variances: Array | float, strictness: float = 3.0) -> Array:
-    """The non-negative garrote: an estimate within its noise becomes 0, and a clear one is kept."""
+    """Breiman's non-negative garrote: an estimate within its noise becomes 0, and a clear one is nearly kept.
+
+    Args:
+        estimates: Noisy estimates, of any shape.
+        variances: Their sampling variances, of a shape that broadcasts to theirs.
+        strictness: The squared z-score below which an estimate becomes 0.
+    """
     return np.asarray(estimates * np.maximum(0, 1 - strictness * variances / (estimates**2 + 1e-300)))
 
 
 def non_normal(z: Array, residual: Array | None = None) -> Array:
-    """Which standardised coordinates have clear skew or kurtosis. `residual` is z + score."""
+    """Which coordinates have clear skew or kurtosis, as booleans, (dimension,).
+
+    Without a residual, this is the Jarque-Bera test. With one, it tests Stein's identity for three functions.
+
+    Args:
+        z: Draws with mean 0 and variance 1 in each coordinate, (dimension, n).
+        residual: z + score, in the same shape, if the scores are known.
+    """
     square = z * z
     if residual is None:
         chi_squared = np.mean(square * z, axis=1) ** 2 / 6 + (np.mean(square**2, axis=1) - 3) ** 2 / 24
     else:
-        terms = [residual * hermite for hermite in (square - 1, (square - 3) * z, np.sin(2 * z))]
+        terms = [residual * function for function in (square - 1, (square - 3) * z, np.sin(2 * z))]
         chi_squared = sum(t.mean(axis=1) ** 2 / (t.var(axis=1) + 1e-9) for t in terms)
     return np.asarray(z.shape[1] * chi_squared > 14)

@@ -20,7 +20,7 @@ _WORTH_KEEPING = 0.92
 _GOOD_ENOUGH = 1e-6
 # Below this misfit the posterior is normal to rounding, and needs no safer tails.
 _EXACT = 1e-12
-# Dimensions up to which alternative first layers are affordable.
+# Alternative first layers are affordable only up to these dimensions.
 _MOST_ROTATED, _MOST_COMPARED = 50, 400
 # Points are transformed in blocks that stay in the processor's cache.
 _BLOCK = 1024
@@ -28,11 +28,20 @@ _BLOCK = 1024
 
 @dataclass(frozen=True)
 class Proposal:
-    """Points are (n, dimension), as everywhere outside the layers."""
+    """A normalised distribution that is easy to draw from: a standard normal, seen back through a flow.
+
+    Attributes:
+        layers: The flow, in order from the posterior to the normal.
+    """
 
     layers: tuple[Bijection, ...]
 
     def log_density(self, points: Array) -> Array:
+        """The log density of the proposal, (n,). Where it cannot be computed, it is -inf.
+
+        Args:
+            points: Points in rows, (n, dimension).
+        """
         logs = []
         for start in range(0, len(points), _BLOCK):
             x, total = points[start : start + _BLOCK].T, np.zeros(1)
@@ -43,7 +52,14 @@ class Proposal:
         return np.nan_to_num(np.concatenate(logs), nan=-np.inf, neginf=-np.inf)
 
     def transport(self, normals: Array) -> tuple[Array, Array]:
-        """Turn standard normal points, (dimension, n), into proposal points and their log densities."""
+        """Carry standard normal points to proposal points.
+
+        Args:
+            normals: Points in columns, (dimension, n). They are left unchanged.
+
+        Returns:
+            The proposal points in rows, (n, dimension), and their log densities, (n,).
+        """
         points, logs = np.empty(normals.shape[::-1]), _log_normal(normals)
         for start in range(0, len(points), _BLOCK):
             block = slice(start, start + _BLOCK)
@@ -56,10 +72,16 @@ class Proposal:
 
 
 def fit_proposal(points: Array, log_p: Array, scores: Array | None) -> Proposal:
+    """Fit a normalising flow to posterior draws, greedily, one layer at a time.
+
+    Args:
+        points: The draws, (n, dimension).
+        log_p: Their unnormalised log density, (n,).
+        scores: Its gradient, (n, dimension), or None. Scores that fail Stein's identity are ignored.
+    """
     dimension = points.shape[1]
-    usable = scores is not None and _obeys_stein(points, scores)
-    raw = Sample(points.T.copy(), log_p, scores.T.copy() if usable and scores is not None else None)
-    best = _first_layers(raw)
+    score = scores.T.copy() if scores is not None and _obeys_stein(points, scores) else None
+    best = _first_layers(Sample(points.T.copy(), log_p, score))
     best = best.thinned(max(_MOST_TRAINING_DRAWS, 10 * dimension))
     for fitter in (fit_splines, fit_autoregressive, fit_splines, adjustment):
         if best.misfit > _GOOD_ENOUGH and (layer := fitter(best)):
@@ -70,11 +92,15 @@ def fit_proposal(points: Array, log_p: Array, scores: Array | None) -> Proposal:
 
 
 def _obeys_stein(points: Array, scores: Array) -> bool:
-    """E[score] = 0 and E[score (x - mean)] = -1, unless the density has a wall or the gradient is wrong."""
+    """Whether E[score] = 0 and E[score (x - mean)] = -1 in every coordinate.
+
+    Both hold unless the gradient is wrong, or the density drops to zero at a hard boundary.
+    """
     products = scores * (points - points.mean(axis=0)) + 1
     noise = 8 / math.sqrt(len(points))
-    level = np.abs(scores.mean(axis=0)) <= (0.2 + noise) * scores.std(axis=0)
-    return bool(np.all(level & (np.abs(products.mean(axis=0)) <= 0.4 + noise * products.std(axis=0))))
+    first_holds = np.abs(scores.mean(axis=0)) <= (0.2 + noise) * scores.std(axis=0)
+    second_holds = np.abs(products.mean(axis=0)) <= 0.4 + noise * products.std(axis=0)
+    return bool(np.all(first_holds & second_holds))
 
 
 def _first_layers(raw: Sample) -> Sample:
@@ -90,20 +116,24 @@ def _first_layers(raw: Sample) -> Sample:
 
 
 def _unskewed(sample: Sample) -> Sample | None:
+    """The sample with each coordinate made normal, and then whitened. None if all are normal already."""
     marginals = fit_marginals(sample.thinned(_MOST_TRAINING_DRAWS if len(sample.x) <= _MOST_ROTATED else 1000))
     return _whitened(sample.through(marginals)) if marginals else None
 
 
 def _whitened(sample: Sample) -> Sample:
+    """The sample after the whitening with the least misfit. Judging that needs no scores, so none are carried."""
     judged = sample.thinned(_MOST_TRAINING_DRAWS)
-    blind = Sample(judged.x, judged.log_p, None)
-    return sample.through(min(whitenings(sample), key=lambda layer: blind.through(layer).misfit))
+    without_scores = Sample(judged.x, judged.log_p, None)
+    return sample.through(min(whitenings(sample), key=lambda layer: without_scores.through(layer).misfit))
 
 
 def _better(current: Sample, candidate: Sample) -> Sample:
-    sound = candidate.score is None or np.isfinite(candidate.score).all()
-    return candidate if sound and candidate.misfit < _WORTH_KEEPING * current.misfit else current
+    """The candidate if its scores are finite and it fits clearly better, and otherwise the current sample."""
+    finite = candidate.score is None or np.isfinite(candidate.score).all()
+    return candidate if finite and candidate.misfit < _WORTH_KEEPING * current.misfit else current
 
 
 def _log_normal(z: Array) -> Array:
+    """The standard normal log density of points in columns, (dimension, n)."""
     return np.asarray(-0.5 * (np.einsum("in,in->n", z, z) + len(z) * math.log(2 * math.pi)))

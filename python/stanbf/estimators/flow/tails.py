@@ -12,16 +12,27 @@ _RATE = 2.3
 
 @dataclass(frozen=True)
 class Tails:
-    """x = z up to `start`, and a sinh of the excess beyond it. It must be the last layer."""
+    """In each coordinate, x = z up to a threshold, and grows as a sinh of the excess beyond it.
+
+    It carries no scores, so it must be the last layer.
+
+    Attributes:
+        start: The threshold on |z|.
+    """
 
     start: float
 
     @classmethod
     def of(cls, dimension: int) -> "Tails":
-        """About one point in five has a coordinate that is moved."""
+        """The layer that moves a coordinate of about one point in five, or fewer in low dimensions.
+
+        Args:
+            dimension: The number of coordinates.
+        """
         return cls(max(2.3, float(ndtri(1 - 0.1 / dimension))))
 
     def forward(self, x: Array) -> tuple[Array, Array]:
+        """Draw the far values in. See `Bijection.forward`."""
         rows, columns = np.nonzero(np.abs(x) > self.start)
         angle = np.arcsinh(_RATE * (np.abs(x[rows, columns]) - self.start))
         z = x.copy()
@@ -29,6 +40,7 @@ class Tails:
         return z, -np.bincount(columns, np.log(np.cosh(angle)), x.shape[1])
 
     def inverse(self, z: Array) -> tuple[Array, Array]:
+        """Push the far values out. See `Bijection.inverse`."""
         rows, columns = np.nonzero(np.abs(z) > self.start)
         angle = _RATE * (np.abs(z[rows, columns]) - self.start)
         x = z.copy()
