@@ -16,7 +16,10 @@ _limits: list[Any] = []
 
 @contextmanager
 def reproducible() -> Iterator[None]:
-    """One BLAS thread, so that a seed gives one answer on any number of cores. Overflow is expected."""
+    """A context with one BLAS thread, so that a seed gives one answer on any number of cores.
+
+    NumPy's floating-point warnings are off in it, because the estimators expect overflow and check for it.
+    """
     with _lock:
         _limits.append(_controller().limit(limits=1, user_api="blas"))
     try:
@@ -29,5 +32,6 @@ def reproducible() -> Iterator[None]:
 
 
 @cache
-def _controller() -> Any:
+def _controller() -> ThreadpoolController:
+    """One controller for the process, because finding the loaded libraries is slow."""
     return ThreadpoolController()

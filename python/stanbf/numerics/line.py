@@ -10,8 +10,8 @@ from scipy.special import expit, log_expit
 from stanbf.arrays import Array, ArrayFunction
 from stanbf.numerics.quadrature import TAIL_DEPTH, Integral, integrate, locate_peak, widening_edges
 
-# How far along an axis a density is evaluated. Beyond, it is continued as a power law.
-_REACH = 100.0
+# A density is evaluated only this far along an axis. Beyond, it is continued as a power law.
+_FURTHEST = 100.0
 # A tail that falls more slowly than this, per unit of the axis, has no finite integral.
 _SLOWEST_DECAY = 1e-6
 _AROUND_A_MARK = np.outer([-1, 1], [1e-7, 1e-5, 1e-3, 0.1]).ravel()
@@ -19,16 +19,30 @@ _AROUND_A_MARK = np.outer([-1, 1], [1e-7, 1e-5, 1e-3, 0.1]).ravel()
 
 @dataclass(frozen=True)
 class Axis:
-    """Maps the real line onto (lower, upper), such that a power law at either end becomes exponential."""
+    """A map from positions on the real line to values in (lower, upper).
+
+    It is a logistic function between two bounds, an exponential beside one, and a sinh without any. So a density
+    that follows a power law at either end decays exponentially in position.
+
+    Attributes:
+        lower: The lower bound of the values, or -inf.
+        upper: Their upper bound, or inf.
+    """
 
     lower: float = -math.inf
     upper: float = math.inf
 
     @property
     def _bounds(self) -> int:
+        """How many of the two bounds are finite."""
         return math.isfinite(self.lower) + math.isfinite(self.upper)
 
     def value(self, u: Array) -> Array:
+        """The value at each position.
+
+        Args:
+            u: Positions, of any shape.
+        """
         with np.errstate(over="ignore"):
             if self._bounds == 2:
                 return np.asarray(self.lower + (self.upper - self.lower) * expit(u))
@@ -37,6 +51,11 @@ class Axis:
             return np.asarray(self.lower + np.exp(u) if self.upper == math.inf else self.upper - np.exp(-u))
 
     def position(self, x: Array) -> Array:
+        """The position of each value. One that is on or beyond a bound has an infinite position.
+
+        Args:
+            x: Values, of any shape.
+        """
         if self._bounds == 0:
             return np.asarray(np.arcsinh(x))
         x = np.clip(x, self.lower, self.upper)
@@ -46,6 +65,11 @@ class Axis:
         return np.asarray(above - below)
 
     def log_slope(self, u: Array) -> Array:
+        """The log Jacobian, log d(value)/d(position), at each position.
+
+        Args:
+            u: Positions, of any shape.
+        """
         if self._bounds == 2:
             return np.asarray(math.log(self.upper - self.lower) + log_expit(u) + log_expit(-u))
         if self._bounds == 0:
@@ -54,31 +78,34 @@ class Axis:
 
     def reach(self) -> tuple[float, float]:
         """The positions beyond which a value is too close to its bound for floating point."""
-        margin = 1e-9 if self._bounds < 2 else min(1e-9, 1e-3 * (self.upper - self.lower) / self._size())
-        ends = [
-            bound + side * margin * abs(bound) if math.isfinite(bound) else bound
-            for side, bound in ((1, self.lower), (-1, self.upper))
-        ]
-        low, high = np.clip(self.position(np.array(ends)), -_REACH, _REACH)
+        size = max(abs(self.lower), abs(self.upper))
+        margin = 1e-9 if self._bounds < 2 else min(1e-9, 1e-3 * (self.upper - self.lower) / size)
+        first = self.lower + margin * abs(self.lower) if math.isfinite(self.lower) else self.lower
+        last = self.upper - margin * abs(self.upper) if math.isfinite(self.upper) else self.upper
+        low, high = np.clip(self.position(np.array([first, last])), -_FURTHEST, _FURTHEST)
         return float(low), float(high)
-
-    def _size(self) -> float:
-        return max(abs(self.lower), abs(self.upper))
 
 
 def integrate_line(
     log_f: ArrayFunction, reach: tuple[float, float], marks: ArrayLike = ()
 ) -> tuple[ArrayFunction, Integral]:
-    """Integrate a function of position on an axis. The integral is +inf if a tail does not decay.
+    """Integrate exp(log_f) over the whole real line, by adaptive quadrature with extrapolated tails.
 
-    Also returns the function with its tails continued beyond the `reach` of floating point, where
-    priors such as gamma(0.001, 0.001) keep half of their mass. `marks` are where a narrow spike may hide.
+    Priors such as gamma(0.001, 0.001) keep half of their mass beyond the range of floating point. There, log_f is
+    continued as a straight line. Where such a tail holds mass, the error grows with how much log_f was bending.
+
+    Args:
+        log_f: Maps positions on an axis, (n,), to the log of the integrand, (n,).
+        reach: The positions between which log_f can be evaluated, from `Axis.reach`.
+        marks: Positions where a narrow spike may hide.
+
+    Returns:
+        log_f with its tails continued, and the integral. That is +inf if a tail does not decay.
     """
     low, high = reach
     ends = log_f(np.array([low, low + 1, low + 2, high, high - 1, high - 2])).reshape(2, 3)
-    alive = np.asarray(np.isfinite(ends).all(axis=1))
-    steps = np.diff(np.where(alive[:, None], ends, np.arange(3.0)), axis=1)
-    decay = steps[:, 0]
+    has_tail = np.asarray(np.isfinite(ends).all(axis=1))
+    decay, inner_decay = np.diff(np.where(has_tail[:, None], ends, np.arange(3.0)), axis=1).T
 
     def continued(u: Array) -> Array:
         inside = np.clip(u, low, high)
@@ -86,21 +113,20 @@ def integrate_line(
 
     if (decay < _SLOWEST_DECAY).any():
         return continued, Integral(math.inf, 0.0, np.array([low, high]))
-    near = np.arange(-16, 16.01, 0.125)
-    grid = np.unique(np.clip(np.concatenate([np.linspace(low, high, 41), near]), low, high))
-    peak, width = locate_peak(log_f, grid)
-    beyond = np.where(alive, TAIL_DEPTH / decay, 0.0)
-    edges = np.concatenate(
-        [
-            widening_edges(peak, width, low - beyond[0], high + beyond[1]),
-            np.clip([low, -16, -8, -4, -2, -1, -0.1, -0.01, 0, 0.01, 0.1, 1, 2, 4, 8, 16, high], low, high),
-            np.clip(np.add.outer(marks, _AROUND_A_MARK).ravel(), low, high),
-        ]
-    )
-    integral = integrate(continued, np.unique(edges), tolerance=1e-10)
+    tail_lengths = np.where(has_tail, TAIL_DEPTH / decay, 0.0)
+    integral = integrate(continued, _first_edges(log_f, low, high, tail_lengths, marks), tolerance=1e-10)
     if not math.isfinite(integral.log_value):
         return continued, integral
-    # Where a continued tail holds mass, it is only as good as the tail was straight.
-    tails = np.exp(np.where(alive, ends[:, 0], -np.inf) - integral.log_value) / decay
-    bend = np.minimum(np.abs(steps[:, 1] - decay) / decay**2, 1.0)
-    return continued, replace(integral, error=integral.error + float(tails @ bend))
+    tail_masses = np.exp(np.where(has_tail, ends[:, 0], -np.inf) - integral.log_value) / decay
+    tail_errors = np.minimum(np.abs(inner_decay - decay) / decay**2, 1.0)
+    return continued, replace(integral, error=integral.error + float(tail_masses @ tail_errors))
+
+
+def _first_edges(log_f: ArrayFunction, low: float, high: float, tail_lengths: Array, marks: ArrayLike) -> Array:
+    """Panels that are narrow at the peak, the origin and each mark, and that go past both ends by `tail_lengths`."""
+    grid = np.concatenate([np.linspace(low, high, 41), np.arange(-16, 16.01, 0.125)])
+    peak, width = locate_peak(log_f, np.unique(np.clip(grid, low, high)))
+    at_peak = widening_edges(peak, width, low - tail_lengths[0], high + tail_lengths[1])
+    at_origin = np.clip([low, -16, -8, -4, -2, -1, -0.1, -0.01, 0, 0.01, 0.1, 1, 2, 4, 8, 16, high], low, high)
+    at_marks = np.clip(np.add.outer(marks, _AROUND_A_MARK).ravel(), low, high)
+    return np.unique(np.concatenate([at_peak, at_origin, at_marks]))

@@ -8,7 +8,6 @@ import numpy as np
 from stanbf.arrays import Array, ArrayFunction
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(12)
-# One rule over the whole panel, then one over each half. Their difference estimates the error.
 _POINTS = np.concatenate([(_NODES + 1) / 2, (_NODES + 1) / 4, (_NODES + 3) / 4])
 _WHOLE = np.concatenate([_WEIGHTS / 2, np.zeros(24)])
 _HALVES = np.concatenate([np.zeros(12), _WEIGHTS / 4, _WEIGHTS / 4])
@@ -20,7 +19,13 @@ TAIL_DEPTH = 50.0
 
 @dataclass(frozen=True)
 class Integral:
-    """`error` is relative. `edges` are those of the panels that the refinement ended with."""
+    """The result of a quadrature.
+
+    Attributes:
+        log_value: The log of the integral.
+        error: Its estimated relative error.
+        edges: The edges of the panels that the refinement ended with, (panel + 1,).
+    """
 
     log_value: float
     error: float
@@ -28,22 +33,55 @@ class Integral:
 
 
 def log_sum_exp(values: Array, axis: int | None = None) -> Array:
-    """As SciPy's `logsumexp`, without its overhead, which outweighs the sum on small arrays."""
+    """log(sum(exp(values))), as SciPy's `logsumexp` but without its overhead, which dominates on small arrays.
+
+    Args:
+        values: Logs, of any shape.
+        axis: The axis to sum over. By default, all are.
+    """
     top = np.max(values, axis=axis, keepdims=True)
     top = np.where(np.isfinite(top), top, 0.0)
     with np.errstate(divide="ignore"):
         return np.asarray(np.log(np.sum(np.exp(values - top), axis=axis)) + np.squeeze(top, axis))
 
 
+def gauss_legendre(edges: Array, order: int) -> tuple[Array, Array]:
+    """The nodes and the weights of a Gauss-Legendre rule on each panel, both (panel, order).
+
+    Args:
+        edges: The panels' edges, in increasing order, (panel + 1,).
+        order: The number of nodes in a panel.
+    """
+    nodes, weights = np.polynomial.legendre.leggauss(order)
+    half_widths = np.diff(edges)[:, None] / 2
+    return edges[:-1, None] + half_widths * (nodes + 1), half_widths * weights
+
+
 def widening_edges(peak: float, width: float, low: float, high: float) -> Array:
-    """Panels over [low, high] that start at `width` beside the peak and double away from it."""
+    """The edges of panels that double in width away from a peak, in increasing order, (panel + 1,).
+
+    Args:
+        peak: Where the panels are narrowest.
+        width: The width of the panel on either side of the peak.
+        low: The first edge, which must be finite.
+        high: The last edge, which must be finite.
+    """
     doublings = math.ceil(math.log2(max((high - low) / width, 2.0)))
     steps = width * 2.0 ** np.arange(doublings + 1)
     return np.unique(np.clip(np.concatenate([peak - steps, [peak], peak + steps]), low, high))
 
 
 def integrate(log_f: ArrayFunction, edges: Array, tolerance: float = 1e-11) -> Integral:
-    """Integrate exp(log_f) from the first edge to the last, halving panels until they agree."""
+    """Integrate exp(log_f) by adaptive Gauss-Legendre quadrature.
+
+    One rule is applied to a whole panel, and then to each half. Their difference estimates the error, and a panel
+    whose error is too large is halved. Sums are kept in units of the largest value seen, so that none overflows.
+
+    Args:
+        log_f: Maps points, (n,), to the log of the integrand, (n,).
+        edges: The edges of the first panels, in increasing order, from one limit of the integral to the other.
+        tolerance: The error allowed in a panel, relative to the whole integral.
+    """
     starts, widths = edges[:-1], np.diff(edges)
     kept = [edges[-1:]]
     top, total, error = -math.inf, 0.0, 0.0
@@ -71,7 +109,15 @@ def integrate(log_f: ArrayFunction, edges: Array, tolerance: float = 1e-11) -> I
 
 
 def locate_peak(log_f: ArrayFunction, grid: Array) -> tuple[float, float]:
-    """Zoom in on the highest point of a grid. Returns it, and a step over which log_f changes little."""
+    """Find the maximum of a function by zooming in on the highest point of a grid.
+
+    Args:
+        log_f: Maps points, (n,), to the log of the function, (n,).
+        grid: The points to try first, in increasing order.
+
+    Returns:
+        The highest point, and a step from it over which log_f changes little.
+    """
     for _ in range(12):
         values = log_f(grid)
         best = int(np.argmax(values))
