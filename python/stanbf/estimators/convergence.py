@@ -1,9 +1,8 @@
 """Whether Markov chains have converged, by ArviZ's rank-normalised R-hat and effective sample size."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -14,67 +13,86 @@ MAX_RHAT = 1.05
 # Ranking is slow, so among many coordinates only those that look worst by cheaper measures are ranked.
 _RANKED = 6
 _STUCK_SHARE = 0.95
-# A ratio so small that the Pareto fit would overflow on it.
+# The Pareto fit would overflow on a ratio as small as this.
 _NEGLIGIBLE = 1e-200
 
 
 @dataclass(frozen=True)
 class Convergence:
-    """The worst values among the parameters and the log density."""
+    """The worst values among the parameters and the log density.
+
+    Attributes:
+        rhat: The largest rank-normalised R-hat. It is infinite if it cannot be computed.
+        ess: The smallest bulk effective sample size. It is 0 if it cannot be computed.
+    """
 
     rhat: float
     ess: float
 
 
 def assess(draws: Array, log_p: Array, names: Sequence[str], least_ess: int) -> tuple[Convergence, list[Problem]]:
-    """`draws` is (chain, draw, dimension) and `log_p` is (chain, draw)."""
+    """R-hat and the bulk effective sample size (Vehtari and others, 2021), and any problems with the chains.
+
+    Args:
+        draws: The chains, (chain, draw, dimension).
+        log_p: Their log density, (chain, draw).
+        names: A label for each coordinate, for messages.
+        least_ess: The effective sample size below which there is a problem.
+    """
+    from arviz_stats.base import array_stats
+
     suspects = _suspects(draws)
     series = _two_chains(np.concatenate([draws[:, :, suspects].transpose(2, 0, 1), log_p[None]]))
     labels = [*(f"`{names[i]}`" for i in suspects), "the log density"]
     if np.ptp(log_p) == 0:
         series = series[:-1]
-    rhats = np.nan_to_num(_arviz().rhat(series), nan=np.inf)
-    sizes = np.nan_to_num(_arviz().ess(series, method="bulk"))
-    summary = Convergence(float(rhats.max()), float(sizes.min()))
+    rhats = np.nan_to_num(array_stats.rhat(series), nan=np.inf)
+    sizes = np.nan_to_num(array_stats.ess(series, method="bulk"))
+    problems = [*_stuck_chains(draws[:, :, suspects]), *_poor_mixing(rhats, sizes, labels, least_ess)]
+    return Convergence(float(rhats.max()), float(sizes.min())), problems
 
-    problems = []
-    repeats = (np.diff(draws[:, :, suspects], axis=1) == 0).all(axis=2).mean(axis=1)
+
+def _poor_mixing(rhats: Array, sizes: Array, labels: list[str], least_ess: int) -> Iterator[Problem]:
+    """The problems shown by the worst R-hat and the worst effective sample size, given one of each for each label."""
+    if rhats.max() > MAX_RHAT:
+        yield Problem(
+            "not_converged",
+            f"the chains disagree: R-hat is {rhats.max():.2f} for {labels[rhats.argmax()]}, above {MAX_RHAT}. "
+            "Sample for longer, reparameterise, or look for separate modes.",
+        )
+    if sizes.min() < least_ess:
+        yield Problem(
+            "low_ess",
+            f"the effective sample size is {sizes.min():.0f} for {labels[sizes.argmin()]}, below {least_ess}. "
+            "Raise --samples, or reparameterise.",
+        )
+
+
+def _stuck_chains(draws: Array) -> Iterator[Problem]:
+    """A problem for each chain, in (chain, draw, dimension), that nearly always stays where it is."""
+    repeats = (np.diff(draws, axis=1) == 0).all(axis=2).mean(axis=1)
     for chain in np.flatnonzero(repeats > _STUCK_SHARE):
-        problems.append(
-            Problem(
-                "stuck_chain",
-                f"chain {chain + 1} is stuck: {repeats[chain]:.0%} of its draws repeat the one before. "
-                "Reparameterise, or give other starting values.",
-            )
+        yield Problem(
+            "stuck_chain",
+            f"chain {chain + 1} is stuck: {repeats[chain]:.0%} of its draws repeat the one before. "
+            "Reparameterise, or give other starting values.",
         )
-    if summary.rhat > MAX_RHAT:
-        problems.append(
-            Problem(
-                "not_converged",
-                f"the chains disagree: R-hat is {summary.rhat:.2f} for {labels[rhats.argmax()]}, above {MAX_RHAT}. "
-                "Sample for longer, reparameterise, or look for separate modes.",
-            )
-        )
-    if summary.ess < least_ess:
-        problems.append(
-            Problem(
-                "low_ess",
-                f"the effective sample size is {summary.ess:.0f} for {labels[sizes.argmin()]}, below {least_ess}. "
-                "Raise --samples, or reparameterise.",
-            )
-        )
-    return summary, problems
 
 
 def effective_size(values: Array) -> float:
-    """How many independent draws would give as precise a mean as `values`, (chain, draw).
+    """The effective sample size of a mean: how many independent draws would make it as precise.
 
     Where that cannot be estimated, each chain counts as one draw.
+
+    Args:
+        values: The quantity to average, (chain, draw).
     """
+    from arviz_stats.base import array_stats
+
     spread = values.std()
     if spread == 0:
         return float(values.size)
-    size = float(_arviz().ess(_two_chains((values - values.mean()) / spread), method="mean"))
+    size = float(array_stats.ess(_two_chains((values - values.mean()) / spread), method="mean"))
     return size if size > 0 else float(len(values))
 
 
@@ -91,30 +109,30 @@ def _suspects(draws: Array) -> Array:
     chains, length, dimension = draws.shape
     scales = draws.std(axis=(0, 1)) + 1e-300
     worst = []
-    for pieces, statistic in ((2, np.mean), (2, np.std), (10, np.mean)):
-        blocks = draws[:, : length // pieces * pieces].reshape(chains * pieces, -1, dimension)
+    for parts, statistic in ((2, np.mean), (2, np.std), (10, np.mean)):
+        blocks = draws[:, : length // parts * parts].reshape(chains * parts, -1, dimension)
         worst.append(np.argsort(-statistic(blocks, axis=1).std(axis=0) / scales, kind="stable")[:_RANKED])
     return np.unique(worst)
 
 
-def _arviz() -> Any:
+def tail_shape(values: Array) -> float | None:
+    """The shape k of a generalised Pareto fit to the upper tail. Above 0.5, a variance cannot be estimated well.
+
+    Args:
+        values: Independent values, (n,).
+
+    Returns:
+        k, or None if no tail can be fitted because too many of the largest values are tied.
+    """
     from arviz_stats.base import array_stats
 
-    return array_stats
-
-
-def tail_shape(values: Array) -> float | None:
-    """The Pareto k of the upper tail. Above 0.5, the variance of such values cannot be estimated well.
-
-    None if no tail can be fitted, because too many of the largest values are tied.
-    """
     # The fit takes its scale from the tail's lower quartile. If that is zero, ArviZ returns its prior without a word.
     tail = np.sort(values)[-int(3 * math.sqrt(len(values))) - 1 :]
     excess = tail[1:] - tail[0]
     if not excess[int(len(excess) / 4 + 0.5) - 1] > _NEGLIGIBLE * excess[-1]:
         return None
     try:
-        shape = float(_arviz().pareto_khat(values, chain_axis=None, draw_axis=-1, tail="right", r_eff=1))
+        shape = float(array_stats.pareto_khat(values, chain_axis=None, draw_axis=-1, tail="right", r_eff=1))
     except ValueError:
         return None
     return shape if math.isfinite(shape) else None

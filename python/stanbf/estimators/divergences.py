@@ -10,23 +10,26 @@ fail on that slope whether or not it hides the neck of a funnel, so the caller m
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
 from stanbf.arrays import Array, Generator
 from stanbf.estimators.target import Target
 
-# Stan's own limit on the rise in energy along a trajectory.
+# This is Stan's own limit on the rise in energy along a trajectory.
 _MAX_ENERGY_ERROR = 1000.0
-# A rise that sound steps do not reach. The step that first exceeds it is where the trouble began.
+# Sound steps do not reach this rise, so the step that first exceeds it is where the trouble began.
 _ONSET_ENERGY_ERROR = 10.0
-# Rounds of trajectories from each draw, until one diverges: how many, and how many times as long as the original.
+# Until one diverges, each draw starts rounds of this many trajectories, this many times as long as the original.
 _ROUNDS = ((1, 1), (4, 1), (16, 1), (32, 2), (64, 4))
 _MOST_VALUES_IN_A_ROUND = 4_000_000
 _BISECTIONS = 10
 
 
 class _Ending(IntEnum):
+    """How a trajectory ended."""
+
     COMPLETED = 0
     AT_A_WALL = 1
     ON_A_WALLS_SLOPE = 2
@@ -56,7 +59,13 @@ class DivergentTransitions:
 def shares_at_walls(target: Target, transitions: DivergentTransitions, rng: Generator) -> tuple[float, float]:
     """The shares of the divergences that come from a hard wall, and from the steep slope before a wall.
 
-    A divergence that cannot be reproduced is in neither.
+    Leapfrog trajectories are run from each draw with fresh momenta. A divergence that cannot be reproduced is in
+    neither share.
+
+    Args:
+        target: The density that was sampled.
+        transitions: The divergent transitions, with the sampler's settings at each.
+        rng: Gives the momenta.
     """
     endings = np.full(len(transitions.points), _Ending.COMPLETED)
     for chain, root in enumerate(transitions.metric_roots):
@@ -73,39 +82,30 @@ def shares_at_walls(target: Target, transitions: DivergentTransitions, rng: Gene
     return float(np.mean(endings == _Ending.AT_A_WALL)), float(np.mean(endings == _Ending.ON_A_WALLS_SLOPE))
 
 
+class _State(NamedTuple):
+    """Points in phase space, each field (n, dimension), in units of momentum where the metric is the identity."""
+
+    points: Array
+    momenta: Array
+    forces: Array
+
+
 def _run_trajectories(
     target: Target, starts: Array, steps: Array, step_sizes: Array, root: Array, rng: Generator
 ) -> Array:
-    """How a leapfrog trajectory from each start ends. Momenta are kept in units where the metric is the identity."""
-    scales = np.abs(root) if root.ndim == 1 else np.linalg.norm(root, axis=1)
+    """The `_Ending` of a leapfrog trajectory from each start, (n,).
 
-    def force(points: Array) -> Array:
-        slopes = target.slopes(points, scales)
-        return slopes * root if root.ndim == 1 else slopes @ root
-
-    def velocity(momenta: Array) -> Array:
-        return momenta * root if root.ndim == 1 else momenta @ root.T
-
-    endings = np.full(len(starts), _Ending.COMPLETED)
-    # How each trajectory is to be counted if it diverges. COMPLETED until its energy first goes astray.
-    causes = endings.copy()
-    running, points, forces = np.arange(len(starts)), starts, force(starts)
-    momenta = rng.normal(size=starts.shape)
-    first_energies = _kinetic(momenta) - target(starts)
+    A trajectory that blows up is counted by its cause, which is settled when its energy first goes astray.
+    """
+    endings, causes = np.full((2, len(starts)), _Ending.COMPLETED)
+    running = np.arange(len(starts))
+    state = _State(starts, rng.normal(size=starts.shape), _forces(target, starts, root))
+    first_energies = _kinetic(state.momenta) - target(starts)
     for step in range(1, int(steps.max()) + 1):
-        sizes = step_sizes[running, None]
-        halfway = momenta + sizes / 2 * forces
-        reached = np.nan_to_num(points + sizes * velocity(halfway))
-        log_p, forces = target(reached), force(reached)
-        momenta = halfway + sizes / 2 * forces
-        energies = _kinetic(momenta) - log_p
-        # A trajectory that has blown up often ends in a rejection too, so its energy at the wall decides.
-        if (outside := np.isneginf(log_p)).any():
-            at_wall = _log_density_at_wall(target, points[outside], reached[outside])
-            energies[outside] = _kinetic(halfway[outside]) - at_wall
+        reached, energies, outside = _leapfrog(target, state, step_sizes[running, None], root)
         errors = np.nan_to_num(energies - first_energies[running], nan=np.inf)
         if (onset := (errors > _ONSET_ENERGY_ERROR) & (causes[running] == _Ending.COMPLETED)).any():
-            one_step_on = np.nan_to_num(2 * reached[onset] - points[onset])
+            one_step_on = np.nan_to_num(2 * reached.points[onset] - state.points[onset])
             wall_ahead = outside[onset] | np.isneginf(target(one_step_on))
             causes[running[onset]] = np.where(wall_ahead, _Ending.ON_A_WALLS_SLOPE, _Ending.UNSTABLE)
         blown_up = errors > _MAX_ENERGY_ERROR
@@ -114,8 +114,32 @@ def _run_trajectories(
         going = ~outside & ~blown_up & (steps[running] > step)
         if not going.any():
             break
-        running, points, momenta, forces = running[going], reached[going], momenta[going], forces[going]
-    return endings
+        running, state = running[going], _State(*(field[going] for field in reached))
+    return np.asarray(endings)
+
+
+def _leapfrog(target: Target, state: _State, step_sizes: Array, root: Array) -> tuple[_State, Array, Array]:
+    """One leapfrog step: the new state, its energies, (n,), and which points have left the support, (n,).
+
+    A trajectory that has blown up often leaves the support too, so such a point gets its energy at the wall.
+    """
+    halfway = state.momenta + step_sizes / 2 * state.forces
+    velocities = halfway * root if root.ndim == 1 else halfway @ root.T
+    points = np.nan_to_num(state.points + step_sizes * velocities)
+    log_p, forces = target(points), _forces(target, points, root)
+    momenta = halfway + step_sizes / 2 * forces
+    energies = _kinetic(momenta) - log_p
+    if (outside := np.isneginf(log_p)).any():
+        at_wall = _log_density_at_wall(target, state.points[outside], points[outside])
+        energies[outside] = _kinetic(halfway[outside]) - at_wall
+    return _State(points, momenta, forces), energies, outside
+
+
+def _forces(target: Target, points: Array, root: Array) -> Array:
+    """The gradient of the log density in the units of the momenta, (n, dimension)."""
+    if root.ndim == 1:
+        return np.asarray(target.slopes(points, np.abs(root)) * root)
+    return np.asarray(target.slopes(points, np.linalg.norm(root, axis=1)) @ root)
 
 
 def _log_density_at_wall(target: Target, inside: Array, outside: Array) -> Array:
@@ -128,4 +152,5 @@ def _log_density_at_wall(target: Target, inside: Array, outside: Array) -> Array
 
 
 def _kinetic(momenta: Array) -> Array:
+    """The kinetic energy of each row of momenta."""
     return np.asarray(np.sum(momenta**2, axis=1) / 2)

@@ -9,38 +9,55 @@ _MEMORY = 6
 
 
 def climb(target: Target, starts: Array, scales: Array, iterations: int) -> tuple[Array, Array]:
-    """L-BFGS in units of `scales`. Returns the end points and their log densities.
+    """Maximise the log density by L-BFGS, from every start at once.
 
-    A start whose step fails stays where it is, and tries a shorter step in the next batch.
+    A start whose step fails Armijo's condition stays where it is, and tries a shorter step in the next batch.
+    SciPy's optimiser takes one start at a time, and so would call the density once for every point.
+
+    Args:
+        target: The density to climb.
+        starts: Starting points, (start, dimension).
+        scales: The unit in which each coordinate is measured, (dimension,).
+        iterations: The most batches to evaluate.
+
+    Returns:
+        The end points, (start, dimension), and their log densities, (start,).
     """
     x, values = starts.copy(), target(starts)
     slopes = target.slopes(x, scales) * scales
     moves, changes = np.zeros((2, _MEMORY, *x.shape))
     lengths = np.ones(len(x))
-    live = np.flatnonzero(np.isfinite(values) & np.isfinite(slopes).all(axis=1))
+    active = np.flatnonzero(np.isfinite(values) & np.isfinite(slopes).all(axis=1))
     for _ in range(iterations):
-        if not len(live):
+        if not len(active):
             break
-        step = lengths[live, None] * _direction(slopes[live], moves[:, live], changes[:, live])
-        promised = _dot(step, slopes[live])
-        trial = np.nan_to_num(x[live] + step * scales)
-        reached = target(trial)
-        better = np.isfinite(reached) & (reached > values[live] + 1e-4 * promised)
-        lengths[live] = np.where(better, np.minimum(4 * lengths[live], 1), lengths[live] / 5)
+        step = lengths[active, None] * _direction(slopes[active], moves[:, active], changes[:, active])
+        expected_gain = _dot(step, slopes[active])
+        trial = np.nan_to_num(x[active] + step * scales)
+        trial_values = target(trial)
+        better = np.isfinite(trial_values) & (trial_values > values[active] + 1e-4 * expected_gain)
+        lengths[active] = np.where(better, np.minimum(4 * lengths[active], 1), lengths[active] / 5)
         if better.any():
-            moved = live[better]
-            new = np.nan_to_num(target.slopes(trial[better], scales) * scales, posinf=0, neginf=0)
-            convex = _dot(step[better], slopes[moved] - new) > 0
-            for history, latest in ((moves, step[better]), (changes, slopes[moved] - new)):
+            moved = active[better]
+            new_slopes = np.nan_to_num(target.slopes(trial[better], scales) * scales, posinf=0, neginf=0)
+            convex = _dot(step[better], slopes[moved] - new_slopes) > 0
+            for history, latest in ((moves, step[better]), (changes, slopes[moved] - new_slopes)):
                 history[:, moved] = np.concatenate([history[1:, moved], latest[None]]) * convex[:, None]
-            x[moved], values[moved], slopes[moved] = trial[better], reached[better], new
-        live = live[promised > 1e-5]
+            x[moved], values[moved], slopes[moved] = trial[better], trial_values[better], new_slopes
+        active = active[expected_gain > 1e-5]
     return x, values
 
 
-def curvature_root(target: Target, mode: Array, scales: Array) -> Array:
-    """A matrix R such that mode + R z, for standard normal z, is the Laplace approximation."""
-    # The second pass measures over the width that the first one found.
+def laplace_root(target: Target, mode: Array, scales: Array) -> Array:
+    """A matrix R, (dimension, dimension), such that mode + R z is the Laplace approximation for standard normal z.
+
+    The Hessian is taken by central differences, twice. The second pass measures over the width that the first found.
+
+    Args:
+        target: The density to approximate.
+        mode: A local maximum, (dimension,).
+        scales: A first guess at the width in each coordinate, (dimension,).
+    """
     for _ in range(2):
         steps = np.diag(0.05 * scales)
         slopes = target.slopes(np.vstack([mode + steps, mode - steps]), scales) * scales
@@ -52,7 +69,11 @@ def curvature_root(target: Target, mode: Array, scales: Array) -> Array:
 
 
 def _direction(slopes: Array, moves: Array, changes: Array) -> Array:
-    """The two-loop recursion. An empty slot in the history is zero, and has no effect."""
+    """The direction of ascent, (start, dimension), by the two-loop recursion of L-BFGS.
+
+    `moves` holds the latest steps and `changes` the falls in the gradient over them, both (memory, start, dimension),
+    with the newest last. An empty slot is zero, and has no effect.
+    """
     products = _dot(moves, changes)
     weights = np.where(products > 0, 1 / products, 0)
     direction, alphas = slopes.copy(), np.zeros(products.shape)
@@ -67,4 +88,5 @@ def _direction(slopes: Array, moves: Array, changes: Array) -> Array:
 
 
 def _dot(a: Array, b: Array) -> Array:
+    """Inner products over the last axis."""
     return np.asarray(np.einsum("...i,...i->...", a, b))

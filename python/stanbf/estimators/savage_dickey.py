@@ -14,25 +14,40 @@ from stanbf.estimators.convergence import effective_size
 from stanbf.estimators.optimize import climb
 from stanbf.estimators.target import Target
 from stanbf.numerics.conditions import reproducible
-from stanbf.numerics.quadrature import log_sum_exp, widening_edges
+from stanbf.numerics.quadrature import gauss_legendre, log_sum_exp, widening_edges
 from stanbf.result import Problem
 
 #: A kernel density needs this many draws near the null, and as many in the range.
 FEWEST_NEARBY = 100
 _AVERAGED_DRAWS = 400
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(10)
 _QUADRATURE_ERROR = 1e-5
 
 
 @dataclass(frozen=True)
 class Ratio:
+    """An estimate of P(range | data) over the posterior density at the null.
+
+    Attributes:
+        log_value: The log of the ratio, or NaN if there is a problem.
+        mcse: The standard error of `log_value`.
+        problems: Reasons why there is no estimate.
+    """
+
     log_value: float
     mcse: float
     problems: tuple[Problem, ...] = ()
 
 
 def kernel_ratio(draws: Array, null: Array, inside: Array) -> Ratio:
-    """By a Gaussian kernel density. `inside`, (chain, draw), marks the draws in the range."""
+    """The ratio by a Gaussian kernel density, with Scott's bandwidth.
+
+    The error includes the smoothing bias. That grows with the square of the width, so doubling the width shows it.
+
+    Args:
+        draws: Draws of the tested parameters alone, (chain, draw, dimension).
+        null: Their values under the null, (dimension,).
+        inside: Whether each draw is in the range, (chain, draw).
+    """
     count, dimension = inside.size, len(null)
     root = np.linalg.cholesky(np.atleast_2d(np.cov(draws.reshape(count, -1).T)))
     squares = np.sum(((draws - null) @ np.linalg.inv(root).T) ** 2, axis=2)
@@ -44,7 +59,6 @@ def kernel_ratio(draws: Array, null: Array, inside: Array) -> Ratio:
     width = count ** (-1 / (dimension + 4))
     with reproducible():
         found, smoother = ratio(width), ratio(2 * width)
-    # The smoothing bias grows with the square of the width, so doubling the width shows it.
     mcse = math.hypot(found.mcse, (smoother.log_value - found.log_value) / 3)
     nearby = min(int(np.sum(squares < dimension * width**2)), int(inside.sum()))
     if nearby >= FEWEST_NEARBY:
@@ -54,29 +68,41 @@ def kernel_ratio(draws: Array, null: Array, inside: Array) -> Ratio:
 
 
 def conditional_ratio(target: Target, draws: Array, null: float, low: float, high: float) -> Ratio:
-    """By averaging the last coordinate's conditional density over the draws (Gelfand and Smith, 1990).
+    """The ratio by averaging the last coordinate's conditional density over the draws (Gelfand and Smith, 1990).
 
     What is held fixed is the other coordinates' standardised distance from their conditional mode. That
     barely depends on the last coordinate, so the average is stable however far out the null lies.
+
+    Args:
+        target: The unnormalised posterior density.
+        draws: Its draws, with the tested parameter last, (chain, draw, dimension).
+        null: The value of that parameter under the null.
+        low: The lower end of the range, which may be -inf.
+        high: The upper end, which may be inf.
     """
     chains, _, dimension = draws.shape
     kept = draws[:, :: max(1, draws[:, :, 0].size // _AVERAGED_DRAWS)].reshape(-1, dimension)
     nodes, log_weights = _grid(kept[:, -1], [u for u in (null, low, high) if math.isfinite(u)])
-    grid = np.append(nodes, null)
     with reproducible():
-        modes, roots = _conditional_laplace(target, kept, np.concatenate([grid, kept[:, -1]]))
-        offsets = np.linalg.solve(roots[len(grid) :], (kept[:, :-1] - modes[len(grid) :])[:, :, None])[:, :, 0]
-        logs = np.empty((len(kept), len(grid)))
-        for block in np.array_split(np.arange(len(grid)), 16):
-            others = modes[block] + np.einsum("gij,nj->ngi", roots[block], offsets)
-            points = np.dstack([others, np.broadcast_to(grid[block], others.shape[:2])])
-            values = target.finite(points.reshape(-1, dimension)).reshape(len(kept), -1)
-            logs[:, block] = values + np.linalg.slogdet(roots[block])[1]
+        logs = _log_conditionals(target, kept, np.append(nodes, null))
         masses = logs[:, :-1] + log_weights
         totals = log_sum_exp(masses, axis=1)
         inside = log_sum_exp(masses[:, (nodes > low) & (nodes < high)], axis=1) - totals
         found = _ratio_of_means(inside.reshape(chains, -1), (logs[:, -1] - totals).reshape(chains, -1))
     return Ratio(found.log_value, math.hypot(found.mcse, _QUADRATURE_ERROR))
+
+
+def _log_conditionals(target: Target, draws: Array, grid: Array) -> Array:
+    """For each draw, the unnormalised conditional log density of its last coordinate along a grid, (draw, node)."""
+    modes, roots = _conditional_laplace(target, draws, np.concatenate([grid, draws[:, -1]]))
+    offsets = np.linalg.solve(roots[len(grid) :], (draws[:, :-1] - modes[len(grid) :])[:, :, None])[:, :, 0]
+    logs = np.empty((len(draws), len(grid)))
+    for block in np.array_split(np.arange(len(grid)), 16):
+        others = modes[block] + np.einsum("gij,nj->ngi", roots[block], offsets)
+        points = np.dstack([others, np.broadcast_to(grid[block], others.shape[:2])])
+        values = target.finite(points.reshape(-1, draws.shape[1])).reshape(len(draws), -1)
+        logs[:, block] = values + np.linalg.slogdet(roots[block])[1]
+    return logs
 
 
 def _grid(values: Array, marks: list[float]) -> tuple[Array, Array]:
@@ -87,13 +113,16 @@ def _grid(values: Array, marks: list[float]) -> tuple[Array, Array]:
     for mark in marks:
         width = spread / (1 + abs(mark - centre) / spread)
         edges.append(widening_edges(mark, width, mark - 32 * width, mark + 32 * width))
-    joined = np.unique(np.concatenate(edges))
-    half = np.diff(joined)[:, None] / 2
-    return (joined[:-1, None] + half * (_NODES + 1)).ravel(), np.log(half * _WEIGHTS).ravel()
+    nodes, weights = gauss_legendre(np.unique(np.concatenate(edges)), order=10)
+    return nodes.ravel(), np.log(weights).ravel()
 
 
 def _conditional_laplace(target: Target, draws: Array, last: Array) -> tuple[Array, Array]:
-    """The others' mode, and a root of their covariance, at each value of the last coordinate."""
+    """The Laplace approximation to the other coordinates, at each of n values of the last.
+
+    Returns:
+        Their modes, (n, dimension - 1), and roots of their covariances, (n, dimension - 1, dimension - 1).
+    """
     others = draws.shape[1] - 1
     if not others:
         return np.empty((len(last), 0)), np.empty((len(last), 0, 0))
@@ -104,13 +133,13 @@ def _conditional_laplace(target: Target, draws: Array, last: Array) -> tuple[Arr
     ahead, behind = (held.slopes((modes[:, None] + s).reshape(-1, others + 1), scales) for s in (steps, -steps))
     precision = ((behind - ahead) * scales / 0.02).reshape(len(last), others, -1)[:, :, :others]
     precision = np.nan_to_num(precision, posinf=0, neginf=0)
-    values, vectors = np.linalg.eigh(precision / 2 + precision.transpose(0, 2, 1) / 2)
-    symmetric = vectors / np.sqrt(np.clip(values, 1e-6, 1e12))[:, None] @ vectors.transpose(0, 2, 1)
+    values, vectors = np.linalg.eigh(precision / 2 + precision.mT / 2)
+    symmetric = vectors / np.sqrt(np.clip(values, 1e-6, 1e12))[:, None] @ vectors.mT
     return modes[:, :others], scales[:others, None] * symmetric
 
 
 def _ratio_of_means(upper: Array, lower: Array) -> Ratio:
-    """From the logs of the terms, (chain, draw)."""
+    """The ratio of two means, with its error by the delta method, from the logs of their terms, (chain, draw)."""
     top, bottom = (float(log_sum_exp(logs)) - math.log(logs.size) for logs in (upper, lower))
     influence = np.exp(upper - top) - np.exp(lower - bottom)
     return Ratio(top - bottom, float(influence.std()) / math.sqrt(effective_size(influence)))

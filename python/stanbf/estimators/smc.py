@@ -12,7 +12,7 @@ from scipy.special import gammaln
 
 from stanbf.arrays import Array, Generator
 from stanbf.errors import InputError
-from stanbf.estimators.optimize import climb, curvature_root
+from stanbf.estimators.optimize import climb, laplace_root
 from stanbf.estimators.target import Target
 from stanbf.numerics.conditions import reproducible
 from stanbf.numerics.quadrature import log_sum_exp
@@ -115,7 +115,7 @@ def _at_mode(target: Target, dimension: int, rng: Generator) -> _StudentT:
     """A Student t somewhat wider than the Laplace approximation at the highest mode that is found."""
     peaks, heights = climb(target, rng.uniform(-2, 2, (8, dimension)), np.ones(dimension), 500)
     mode = peaks[np.argmax(heights)]
-    return _StudentT(mode, _START_WIDTH * curvature_root(target, mode, np.ones(dimension)))
+    return _StudentT(mode, _START_WIDTH * laplace_root(target, mode, np.ones(dimension)))
 
 
 def _temper(target: Target, start: _StudentT, rng: Generator) -> _Particles:
