@@ -6,6 +6,7 @@ function underflows. So the beta integrals are taken by quadrature over the log 
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,10 +27,27 @@ _CHANCE = Axis(0.0, 1.0)
 def binomial_log_bf10(
     k: int, n: int, p0: float = 0.5, a: float = 1.0, b: float = 1.0, alternative: Alternative = "two-sided"
 ) -> float:
-    """Log Bayes factor of p ~ Beta(a, b) against p = p0, after k successes in n trials.
+    """The log Bayes factor of p ~ Beta(a, b) against p = p0 for binomial data, by quadrature.
 
-    A one-sided or interval prior is truncated and renormalised. The result is +inf if the data are
-    impossible under p0.
+    Args:
+        k: The number of successes.
+        n: The number of trials, up to 10^12.
+        p0: The chance of a success under the null.
+        a: The first shape of the beta prior.
+        b: Its second shape.
+        alternative: "two-sided", "greater" or "less" than p0, or an interval (low, high). The prior is truncated
+            to that range and renormalised.
+
+    Returns:
+        The natural log of BF10. It is +inf if the data are impossible under p0.
+
+    Example:
+        Nine heads in ten tosses have probability 1/11 under a uniform prior, and 10/1024 for a fair coin.
+        The ratio is 1024/110.
+
+        >>> import math
+        >>> round(math.exp(binomial_log_bf10(9, 10)), 6)
+        9.309091
     """
     low, high = _validated_range(k, n, p0, a, b, alternative)
     if (p0 == 0 and k > 0) or (p0 == 1 and k < n):
@@ -45,22 +63,43 @@ def binomial_log_bf10(
 def binomial_posterior(
     k: int, n: int, p0: float = 0.5, a: float = 1.0, b: float = 1.0, alternative: Alternative = "two-sided"
 ) -> Distribution:
-    """The posterior of the chance under the alternative. With no trials, it is the prior."""
+    """The posterior of the chance under the alternative: Beta(a + k, b + n - k), confined to its range.
+
+    With no trials, it is the prior.
+
+    Args:
+        k: The number of successes.
+        n: The number of trials, up to 10^12.
+        p0: The chance of a success under the null.
+        a: The first shape of the beta prior.
+        b: Its second shape.
+        alternative: "two-sided", "greater" or "less" than p0, or an interval (low, high). The prior is truncated
+            to that range and renormalised.
+
+    Example:
+        Three successes in eight trials turn a uniform prior into Beta(4, 6), whose mean is 0.4.
+
+        >>> round(binomial_posterior(3, 8).mean(), 6)
+        0.4
+    """
     low, high = _validated_range(k, n, p0, a, b, alternative)
     first, second = a + k, b + (n - k)
     centre = min(max(first / (first + second), low, 1e-15), high, 1 - 1e-15)
     shift = math.log(centre) - math.log1p(-centre)
     integral = _beta_integral(first, second, centre, low, high)
-    return Distribution(
-        lambda u: _log_kernel(u - shift, first, second, centre),
-        _CHANCE,
-        Integral(integral.log_value, integral.error, integral.edges + shift),
-        low,
-        high,
-    )
+    shifted = replace(integral, edges=integral.edges + shift)
+    return Distribution(lambda u: _log_kernel(u - shift, first, second, centre), _CHANCE, shifted, low, high)
 
 
 def log_beta_mass(a: float, b: float, low: float, high: float) -> float:
+    """The log probability of an interval under a beta distribution, by quadrature, so that it cannot underflow.
+
+    Args:
+        a: The first shape.
+        b: The second shape.
+        low: The lower end of the interval.
+        high: Its upper end.
+    """
     part, whole = (_beta_integral(a, b, a / (a + b), *limits) for limits in ((low, high), (0.0, 1.0)))
     return part.log_value - whole.log_value
 
@@ -68,10 +107,23 @@ def log_beta_mass(a: float, b: float, low: float, high: float) -> float:
 def dice_log_bf10(
     counts: Sequence[int], alpha: float | Sequence[float] = 1.0, chances: Sequence[float] | None = None
 ) -> float:
-    """Log Bayes factor of Dirichlet(alpha) chances against the given ones (by default, equal).
+    """The log Bayes factor of Dirichlet(alpha) chances against given ones, for multinomial counts.
 
     Under a Dirichlet prior, each face's share of what the earlier faces leave has an independent
     beta prior, so the Bayes factor is a product of binomial ones.
+
+    Args:
+        counts: How often each face came up, (face,).
+        alpha: The Dirichlet shape of every face, or one for each, (face,).
+        chances: The chances under the null, which add up to 1, (face,). None means that they are equal.
+
+    Example:
+        Under a uniform prior, each of the 15 ways to split four rolls among three faces is equally likely.
+        A fair die gives (4, 0, 0) with probability 1/81. The ratio is 81/15.
+
+        >>> import math
+        >>> round(math.exp(dice_log_bf10([4, 0, 0])), 6)
+        5.4
     """
     tallies, shapes, null = dice_arguments(counts, alpha, chances)
     later_counts, later_shapes, later_null = (np.cumsum(x[::-1])[::-1] for x in (tallies, shapes, null))
@@ -90,7 +142,16 @@ def dice_log_bf10(
 def dice_arguments(
     counts: Sequence[int], alpha: float | Sequence[float], chances: Sequence[float] | None
 ) -> tuple[Array, Array, Array]:
-    """Validate, and give one count, one Dirichlet shape and one null chance for each face."""
+    """Check the description of a die, and spell it out for each face.
+
+    Args:
+        counts: How often each face came up, (face,).
+        alpha: The Dirichlet shape of every face, or one for each, (face,).
+        chances: The chances under the null, which add up to 1, (face,). None means that they are equal.
+
+    Returns:
+        The counts, the Dirichlet shapes and the null chances, each (face,).
+    """
     faces = require_whole("the number of faces", len(counts), 2, MAX_FACES)
     tallies = np.array([require_whole("each count", count, 0, MAX_TRIALS) for count in counts])
     shapes = np.atleast_1d(np.asarray(alpha, dtype=float))
@@ -109,6 +170,7 @@ def dice_arguments(
 
 
 def _validated_range(k: int, n: int, p0: float, a: float, b: float, alternative: Alternative) -> tuple[float, float]:
+    """Check the arguments, and give the range of the chance under the alternative."""
     require_whole("--successes", k, 0, require_whole("--trials", n, 0, MAX_TRIALS))
     require_between("--p0", p0, 0, 1)
     for shape in (a, b):

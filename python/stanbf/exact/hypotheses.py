@@ -11,6 +11,14 @@ Alternative: TypeAlias = str | tuple[float, float]
 
 
 def range_of(alternative: Alternative, null: float, lowest: float, highest: float) -> tuple[float, float]:
+    """The limits (low, high) of a parameter under an alternative, which must not be empty.
+
+    Args:
+        alternative: A side of the null, or an interval.
+        null: The value of the parameter under the null.
+        lowest: The least value that the parameter can take.
+        highest: The greatest.
+    """
     if isinstance(alternative, str):
         require_choice("--alternative", alternative, "two-sided", "greater", "less")
         low = null if alternative == "greater" else lowest
@@ -25,12 +33,25 @@ def range_of(alternative: Alternative, null: float, lowest: float, highest: floa
 
 
 def describe_range(name: str, null: float, limits: tuple[float, float], whole: tuple[float, float]) -> str:
+    """An alternative as an inequality, such as "p > 0.5" or "0.2 < p < 0.4".
+
+    Args:
+        name: The parameter's name.
+        null: Its value under the null.
+        limits: Its range under the alternative.
+        whole: Its whole range.
+    """
     signs = {(null, whole[1]): ">", (whole[0], null): "<"}
     sign = "!=" if limits == whole else signs.get(limits)
     return f"{name} {sign} {null:.4g}" if sign else f"{limits[0]:.4g} < {name} < {limits[1]:.4g}"
 
 
 def ordered(interval: tuple[float, float]) -> tuple[float, float]:
+    """The interval as floats, once it is seen to be finite and in increasing order.
+
+    Args:
+        interval: The ends (low, high) of an interval whose probability is wanted.
+    """
     low, high = interval
     if not -math.inf < low < high < math.inf:
         raise InputError(f"--probability needs finite numbers with LOW < HIGH, not {low:g} and {high:g}.")

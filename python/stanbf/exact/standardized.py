@@ -14,28 +14,35 @@ from stanbf.numerics.quadrature import log_sum_exp
 
 _STEP = 0.125
 _GRID = np.arange(-20, 21) * _STEP
-# In standard deviations, stretched towards the tails.
+# The nodes are in standard deviations, and spread out in the tails, where the integrand changes slowly.
 _OFFSETS, _LOG_WEIGHTS = 3 * np.sinh(_GRID), np.log(3 * _STEP * np.cosh(_GRID))
 # Further out, |rho| is 1 to thousands of digits and the log marginal is a straight line in z.
-_REACH = 60.0
+_LARGEST_Z = 60.0
 
 
 def standardized_log_marginal(z: Array, r: float, n: int) -> Array:
-    """log p(data | rho = tanh z), for data with means 0, variances 1 (divisor n) and correlation r."""
-    inside = np.clip(z, -_REACH, _REACH)
+    """log p(data | rho = tanh z), (point,), for data with means 0 and variances 1 (with divisor n).
+
+    Args:
+        z: Values of Fisher's z, (point,).
+        r: Pearson's correlation in the sample.
+        n: The number of pairs.
+    """
+    inside = np.clip(z, -_LARGEST_Z, _LARGEST_Z)
     blocks = np.array_split(inside, 1 + len(z) // 64)
     values = np.concatenate([_integrate_scales(block, r, n) for block in blocks])
-    # Beyond the reach, only |r| = 1 leaves any mass.
+    # Beyond the largest z, only |r| = 1 leaves any mass.
     slope = np.where(r * np.sign(z) == 1, n - 2.0, 2.0 - n)
     return np.asarray(values + slope * np.abs(z - inside))
 
 
 def _integrate_scales(z: Array, r: float, n: int) -> Array:
+    """The trapezoid rule over t and log v. Arrays broadcast to (z, node of t, node of log v)."""
     z = z[:, None, None]
     log_spread = 2 * (math.log(2) - np.logaddexp(z, -z))  # log(1 - rho^2)
     gap = ((1 - r) * np.exp(z) + (1 + r) * np.exp(-z)) / (2 * np.cosh(z))  # 1 - rho r
 
-    # The conditional width of t, allowing for the prior's pull on v when the fit is poor.
+    # The conditional width of t allows for the prior's pull on v, which matters when the fit is poor.
     stiffness = np.sqrt(n * np.exp(-log_spread) * gap)
     width = math.sqrt(2) * np.arcsinh(np.sqrt(gap / (2 * np.maximum(n - 1.0, stiffness))))
     t = width * _OFFSETS[None, :, None]

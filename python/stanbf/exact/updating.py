@@ -3,11 +3,12 @@
 import math
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from stanbf.arrays import Array
+from stanbf.arrays import Array, ArrayFunction
 from stanbf.errors import InputError
 from stanbf.exact.distribution import Distribution
 from stanbf.numerics.line import Axis, integrate_line
@@ -19,13 +20,37 @@ _MAX_ERROR = 1e-5
 class Prior(Protocol):
     """A frozen continuous SciPy distribution, or an earlier posterior."""
 
-    def logpdf(self, x: Any, /) -> Any: ...
-    def support(self) -> tuple[Any, Any]: ...
+    def logpdf(self, x: Array, /) -> ArrayLike:
+        """The log density at each value.
+
+        Args:
+            x: Values of the parameter, (n,).
+        """
+
+    def support(self) -> tuple[float, float]:
+        """The lowest and the highest value of the parameter."""
 
 
 @dataclass(frozen=True)
 class Update:
-    """The distribution before and after the data, and the log marginal likelihood."""
+    """A parameter's distribution before and after the data, as `update` returns it.
+
+    Attributes:
+        prior: The prior, normalised.
+        posterior: The posterior.
+        log_ml: The log marginal likelihood of the data.
+
+    Example:
+        Under a uniform prior, one success has probability 1/2, and moves the mean from 1/2 to 2/3.
+
+        >>> import numpy as np
+        >>> from scipy import stats
+        >>> result = update(stats.uniform(), np.log)
+        >>> round(result.prior.mean(), 4), round(result.posterior.mean(), 4)
+        (0.5, 0.6667)
+        >>> round(float(np.exp(result.log_ml)), 4)
+        0.5
+    """
 
     prior: Distribution
     posterior: Distribution
@@ -33,7 +58,18 @@ class Update:
 
 
 def bayes_rule(prior: Mapping[_H, float], likelihood: Mapping[_H, float]) -> dict[_H, float]:
-    """Posterior probabilities of discrete hypotheses. The prior may be given as weights."""
+    """The posterior probabilities of a few hypotheses, by Bayes' rule.
+
+    Args:
+        prior: The probability of each hypothesis, or weights in proportion to them.
+        likelihood: The probability of the data under each of the same hypotheses.
+
+    Example:
+        One of four coins has two heads. A coin is picked and lands heads, which doubles the odds from 1:3 to 2:3.
+
+        >>> bayes_rule({"fair": 3, "two-headed": 1}, {"fair": 0.5, "two-headed": 1.0})
+        {'fair': 0.6, 'two-headed': 0.4}
+    """
     if odd := prior.keys() ^ likelihood.keys():
         raise InputError(f"{', '.join(sorted(map(str, odd)))} must be in both the prior and the likelihood.")
     if not all(0 <= value < math.inf for value in (*prior.values(), *likelihood.values())):
@@ -45,11 +81,24 @@ def bayes_rule(prior: Mapping[_H, float], likelihood: Mapping[_H, float]) -> dic
     return {name: value / total for name, value in joint.items()}
 
 
-def update(prior: Prior, log_likelihood: Callable[[float], Any]) -> Update:
-    """Update one parameter by quadrature.
+def update(prior: Prior, log_likelihood: Callable[[float], ArrayLike]) -> Update:
+    """Bayes' rule for one continuous parameter, by adaptive quadrature over the support of its prior.
 
-    `log_likelihood` takes one value of the parameter. It returns the log likelihood of all the
-    data, or an array with one term for each observation.
+    Args:
+        prior: A frozen continuous SciPy distribution, or an earlier posterior.
+        log_likelihood: Takes one value of the parameter. It returns the log likelihood of all the data, or an
+            array with one term for each observation.
+
+    Raises:
+        InputError: If the log likelihood is NaN where the prior has mass, or a density cannot be normalised.
+
+    Example:
+        Poisson counts of 3 and 4 turn a Gamma(2, 1) prior into Gamma(9, 3), whose mean is 3.
+
+        >>> from scipy import stats
+        >>> result = update(stats.gamma(2), lambda rate: stats.poisson.logpmf([3, 4], rate))
+        >>> round(result.posterior.mean(), 4)
+        3.0
     """
     if not hasattr(prior, "logpdf"):
         raise InputError("the prior must be continuous, such as scipy.stats.beta(2, 10). See bayes_rule.")
@@ -77,7 +126,8 @@ def update(prior: Prior, log_likelihood: Callable[[float], Any]) -> Update:
     return Update(before, after, after.integral.log_value - before.integral.log_value)
 
 
-def _normalise(log_f: Callable[[Array], Array], axis: Axis, name: str) -> Distribution:
+def _normalise(log_f: ArrayFunction, axis: Axis, name: str) -> Distribution:
+    """The distribution whose position on the axis has the unnormalised log density `log_f`."""
     continued, integral = integrate_line(log_f, axis.reach())
     if not math.isfinite(integral.log_value):
         cause = "its integral is infinite" if integral.log_value > 0 else "it is zero wherever it was tried"
