@@ -26,7 +26,14 @@ _ROOTS = ("log", "log2", "log10", "log1p", "log1m", "logit", "sqrt", "inv_sqrt")
 
 @dataclass(frozen=True)
 class Trace:
-    """`variables` has the flow of each variable at the end, and `expressions` that of each size and bound."""
+    """What each part of a program depends on.
+
+    Attributes:
+        terms: What may be added to the target, and the constraints, in the order written.
+        calls: Each use of a distribution, once for each chain of function calls that leads to it.
+        variables: The flow of each variable at the end of the `model` block.
+        expressions: The flow of each size and bound in the declarations.
+    """
 
     terms: tuple[Term, ...]
     calls: dict[CallKey, Call]
@@ -35,10 +42,13 @@ class Trace:
 
 
 def trace(tree: Node, variables: dict[str, Variable], switchboard: Switchboard) -> Trace:
+    """Follow the data and parameters through `transformed data`, `transformed parameters` and `model`."""
     return _Tracer(tree, variables, switchboard).run()
 
 
 class _Tracer:
+    """An interpreter whose values are flows. It takes both sides of each branch, and enters the user's functions."""
+
     def __init__(self, tree: Node, declared: dict[str, Variable], switchboard: Switchboard) -> None:
         self._tree, self._declared, self._offsets = tree, declared, switchboard.offsets
         self._in_statement: dict[Node, list[Switch]] = defaultdict(list)
@@ -132,6 +142,7 @@ class _Tracer:
             self._merge(before)
 
     def _merge(self, other: dict[str, Flow]) -> None:
+        """Join the variables with those of another path through the program, since either may have run."""
         for name, flow in other.items():
             if (ours := self._variables.get(name, flow)) is not flow:
                 flow |= ours
@@ -158,10 +169,12 @@ class _Tracer:
         self._controls.pop()
 
     def _conditions(self) -> Flow:
+        """What decides whether the current statement runs."""
         tests = (test for node, test in self._controls if node.kind in ("branch", "choice", "while_loop"))
         return (joined(tests) | self._escaped)._replace(calls=frozenset())
 
     def _loops(self) -> dict[Node, Flow]:
+        """The `for` loops around the current statement, each with the flow of its range or container."""
         return {node: head for node, head in self._controls if node.kind in ("range_loop", "each_loop")}
 
     # Terms
@@ -184,6 +197,7 @@ class _Tracer:
                 self._note(switch, value._replace(calls=frozenset()))
 
     def _note(self, switch: Switch, value: Flow) -> None:
+        """Record a term, joined with what earlier passes of a loop found for it."""
         number, control, repeats = self._number(switch), self._conditions(), joined(self._loops().values())
         if number < 0:
             return
@@ -192,6 +206,7 @@ class _Tracer:
         self._terms[number] = Term(number, switch, self._caller, value, control, repeats, ())
 
     def _number(self, switch: Switch | None) -> int:
+        """A switch's number under the current caller, or -1 if nothing can be turned off here."""
         if switch is None or (switch.in_function and self._caller not in self._offsets):
             return -1
         return switch.number + (self._offsets[self._caller] if switch.in_function else 0)
@@ -233,6 +248,7 @@ class _Tracer:
         return value
 
     def _distribution(self, node: Node) -> Flow:
+        """Record a `~` statement or a call such as `normal_lpdf`, and give the flow of its value."""
         nodes = operands(node)
         flows = tuple(self._value(part)._replace(calls=frozenset()) for part in nodes)
         discrete = nodes[0].type.base == "int" and not self._is_continuous(node.word)

@@ -10,7 +10,13 @@ _ELEMENTWISE |= {"complex", "complex_vector", "complex_row_vector", "complex_mat
 
 @dataclass(frozen=True, eq=False)
 class Variable:
-    """`block` is the heading of its block, `statement` its declaration, and `declared` the type in that."""
+    """A variable that is declared at the top level of a block.
+
+    Attributes:
+        block: The heading of that block, such as "transformed data".
+        statement: Its declaration, which may declare other variables too.
+        declared: The type in that declaration, with its bounds and sizes.
+    """
 
     name: str
     block: str
@@ -24,10 +30,12 @@ class Variable:
 
     @property
     def is_scalar(self) -> bool:
+        """Whether it is declared as one number, and not as an array, vector, matrix or tuple."""
         return self.declared.kind == "type" and not self.sizes
 
     @property
     def is_tuple(self) -> bool:
+        """Whether it is a tuple, or an array of them."""
         return bool(self.declared.find("tuple_type"))
 
     @property
@@ -37,6 +45,7 @@ class Variable:
 
     @property
     def sizes(self) -> list[Node]:
+        """The expressions for its sizes: `J` and `K` for `array[J] vector[K]`."""
         return [size for sizes in self.declared.find("sizes") for size in sizes.parts]
 
     @property
@@ -53,7 +62,7 @@ class Variable:
 
     @property
     def type(self) -> Type:
-        """Without its sizes. For a variable that can have bounds and is not a tuple."""
+        """Its type without sizes or bounds. This is only for a variable that can have bounds and is not a tuple."""
         dimensions = len(self.declared.parts[0].parts) if self.declared.kind == "array_type" else 0
         return Type(self.kinds.pop(), dimensions)
 
@@ -64,7 +73,7 @@ def block_of(tree: Node, heading: str) -> tuple[Node, ...]:
 
 
 def find_variables(tree: Node) -> dict[str, Variable]:
-    """Those of the blocks from `data` to `transformed parameters`, in order."""
+    """The variables of the blocks from `data` to `transformed parameters`, by name and in the order declared."""
     return {
         declarator.word: Variable(declarator.word, heading, statement, statement.parts[0])
         for heading in ("data", "transformed data", "parameters", "transformed parameters")

@@ -14,7 +14,10 @@ _NONE: Names = frozenset()
 
 
 class Flow(NamedTuple):
-    """Names are those of the `data` and `parameters` blocks. The examples have data y, x, g and parameters mu, b."""
+    """The data and parameters that an expression depends on, sorted by the way in which each enters it.
+
+    Names are those of the `data` and `parameters` blocks. The examples have data y, x, g and parameters mu, b.
+    """
 
     parameters: Names = _NONE
     #: Data that enter by their values.
@@ -57,11 +60,13 @@ class Flow(NamedTuple):
 
     @classmethod
     def of_data(cls, name: str, *, scalar: bool) -> "Flow":
+        """The flow of a variable of the `data` block, as it is given."""
         names = frozenset([name])
         return cls(data=names, series=_NONE if scalar else names, placed=names, added=names, unsummarised=names)
 
     @classmethod
     def of_parameter(cls, name: str) -> "Flow":
+        """The flow of a whole variable of the `parameters` block, as it is declared."""
         names = frozenset([name])
         return cls(names, placed=names, added=names, unsummarised=names, portions=frozenset([(name, "")]))
 
@@ -71,25 +76,31 @@ class Flow(NamedTuple):
         return self.data | self.selectors
 
     def as_selector(self) -> "Flow":
+        """The flow when the value is used as an index or a condition, so that its data only choose among others."""
         return Flow(self.parameters, selectors=self.inputs, counted=self.counted, loops=self.loops, needs=self.needs)
 
     def shifted(self) -> "Flow":
-        """After something was added to the value, or its sign was changed."""
+        """The flow after something was added to the value, or its sign was changed."""
         return self.changed("sum")._replace(added=self.added)
 
     def changed(self, operation: str) -> "Flow":
+        """The flow after a function or operator, past which no variable arrives as it is or merely added."""
         if not (self.data or self.parameters):
             return self
         return self._replace(placed=_NONE, added=_NONE, operations=self.operations | {operation})
 
     def summarised(self, operation: str) -> "Flow":
-        """Data that have met a parameter element by element are not a summary, whatever is then done with them."""
+        """The flow after a function that reduces a container to one number, such as `mean`.
+
+        Data that have met a parameter element by element are not a summary, whatever is then done with them.
+        """
         return self.changed(operation)._replace(
             unsummarised=self.unsummarised & self.data if self.parameters else _NONE
         )
 
 
 def joined(flows: Iterable[Flow]) -> Flow:
+    """The flow of a value that depends on all of these: their union, field by field."""
     total = Flow()
     for flow in flows:
         total |= flow
@@ -97,6 +108,12 @@ def joined(flows: Iterable[Flow]) -> Flow:
 
 
 def sum_of(flows: list[Flow]) -> Flow:
+    """The flow of a sum or difference. Data that are added beside a parameter become residuals.
+
+    >>> y, mu = Flow.of_data("y", scalar=False), Flow.of_parameter("mu")
+    >>> sum_of([y, mu]).residuals
+    frozenset({'y'})
+    """
     total = joined(flows).shifted()
     residuals = total.added & total.data
     if not (total.parameters and residuals):
@@ -105,12 +122,18 @@ def sum_of(flows: list[Flow]) -> Flow:
 
 
 def product_of(left: Flow, right: Flow) -> Flow:
+    """The flow of a product or quotient. Parameters on one side become coefficients if the other has data.
+
+    >>> b, x = Flow.of_parameter("b"), Flow.of_data("x", scalar=False)
+    >>> product_of(b, x).coefficients
+    frozenset({'b'})
+    """
     coefficients = (left.parameters if right.data else _NONE) | (right.parameters if left.data else _NONE)
     return (left | right).changed("product") | Flow(coefficients=coefficients)
 
 
 def gathered(flows: list[Flow]) -> Flow:
-    """A container that is put together from these pieces."""
+    """The flow of a container that is put together from these pieces. Parameters beside data fill its gaps."""
     total = joined(flows)
     has_data = total.placed & total.series or any(flow.series and not flow.parameters for flow in flows)
     # A value may be shifted or have its sign changed on the way in, as in `append_row(y, limit + excess)`.

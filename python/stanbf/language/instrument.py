@@ -24,6 +24,7 @@ _SUMS = ("sum", "dot_self", "dot_product", "squared_distance")
 
 
 def instrument(source: Source, tree: Node, variables: dict[str, Variable], switchboard: Switchboard) -> str:
+    """The Stan code to compile, in which each switch can be turned off and each distribution's arguments recorded."""
     text = _Text(source, {variable.statement: variable for variable in variables.values()})
     # Wrapping goes from the inside out: calls, then the terms that hold them, then their statements.
     for switch in sorted(switchboard.switches, key=_extent):
@@ -36,6 +37,7 @@ def instrument(source: Source, tree: Node, variables: dict[str, Variable], switc
 
 
 def _extent(switch: Switch) -> tuple[bool, int, bool]:
+    """A sort key that puts each switch before those that must be wrapped around it."""
     widest = max(part.last - part.first for part in switch.parts)
     return switch.whole, widest, switch.kind != "call"
 

@@ -6,7 +6,10 @@ from stanbf.language.tree import STATEMENTS, Node
 
 
 def attach_marks(source: Source, tree: Node) -> dict[Node, Mark]:
-    """A mark belongs to the statement that it follows on its line or, on a line of its own, to the next one."""
+    """Each `// stanbf:` comment, by the statement that it is on.
+
+    A mark belongs to the statement that it follows on its line or, on a line of its own, to the next one.
+    """
     statements = [node for node in tree.walk() if node.kind in STATEMENTS | {"block", "function"}]
     attached: dict[Node, Mark] = {}
     for mark in source.marks:
@@ -19,11 +22,12 @@ def attach_marks(source: Source, tree: Node) -> dict[Node, Mark]:
 
 
 def misplaced(mark: Mark, complaint: str) -> ModelError:
+    """The error to raise for a `// stanbf:` comment. `complaint` ends the sentence that starts with its place."""
     return ModelError(f"the `stanbf:` comment ({mark.place}) {complaint}.")
 
 
 def _statement_of(mark: Mark, statements: list[Node]) -> Node:
-    """`statements` are in order, each before those within it."""
+    """The statement that a comment is on. `statements` are in order, each before those within it."""
     starting = [node for node in statements if node.first == mark.position]
     if starting and not mark.trailing:
         return starting[0]

@@ -17,6 +17,15 @@ from stanbf.language.tree import Node, parse
 
 @dataclass(frozen=True, eq=False)
 class Program:
+    """All that is known of a Stan program from its text, before it is compiled or given data.
+
+    Attributes:
+        variables: Those declared in the blocks from `data` to `transformed parameters`, by name.
+        switchboard: The places that can be turned off in the compiled program.
+        trace: What each term and variable depends on.
+        marks: The `// stanbf:` comments, by the statement that each is on.
+    """
+
     source: Source
     tree: Node
     variables: dict[str, Variable]
@@ -26,6 +35,7 @@ class Program:
 
     @classmethod
     def of(cls, source: Source) -> "Program":
+        """Parse a program that stanc has accepted, and follow its data and parameters to each term."""
         try:
             tree = parse(source)
             variables = find_variables(tree)
@@ -37,14 +47,17 @@ class Program:
 
     @cached_property
     def compiled_text(self) -> str:
+        """The Stan code to compile: the same model, with terms that can be turned off and recorded."""
         return instrument(self.source, self.tree, self.variables, self.switchboard)
 
     @property
     def terms(self) -> tuple[Term, ...]:
+        """All that the program may add to its target, and its constraints, in the order written."""
         return self.trace.terms
 
     @cached_property
     def parameters(self) -> dict[str, Variable]:
+        """The variables of the `parameters` block, by name and in the order declared."""
         return {name: variable for name, variable in self.variables.items() if variable.block == "parameters"}
 
     @property
@@ -53,6 +66,7 @@ class Program:
         return [switch for switch in self.switchboard.switches if switch.kind == "bound"]
 
     def inputs_and_parameters(self) -> set[str]:
+        """The names declared in the `data` and `parameters` blocks."""
         return {*self.source.inputs, *self.parameters}
 
     def flow_of(self, nodes: list[Node]) -> Flow:
@@ -70,15 +84,18 @@ class Program:
         return self.marks[max(around, key=lambda statement: statement.first)] if around else None
 
     def draws_random_data(self) -> bool:
+        """Whether `transformed data` calls an `_rng` function, so that the model depends on the seed."""
         calls = (call for node in block_of(self.tree, "transformed data") for call in node.find("call"))
         return any(call.word.endswith("_rng") for call in calls)
 
     def place(self, node: Node) -> str:
+        """Where a node starts in the user's files, such as "model.stan, line 7"."""
         return self.source.place(node.first)
 
     def quote(self, node: Node) -> str:
+        """A node as the user wrote it, on one line and without comments."""
         return self.source.quote(node.first, node.last)
 
     def spelling(self, node: Node) -> tuple[str, ...]:
-        """Equal for two nodes that are written alike."""
+        """A node's tokens, which are equal for two nodes that are written alike, whatever their spacing."""
         return self.source.tokens[node.first : node.last + 1]

@@ -36,7 +36,14 @@ _MARK = re.compile(r"(?:^/[/*]+|//)\s*stanbf\s*:\s*(\w*)", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Mark:
-    """A comment such as `// stanbf: prior`. It stands before token `position`, and may end the line of the last."""
+    """A comment such as `// stanbf: prior`, by which the user gives a statement its role.
+
+    Attributes:
+        role: The word after the colon, in lower case. It has not been checked yet.
+        position: The index of the token that follows the comment.
+        trailing: Whether the comment ends a line of code, and so is about what comes before it.
+        place: Its file and line, for messages.
+    """
 
     role: str
     position: int
@@ -46,9 +53,15 @@ class Mark:
 
 @dataclass(frozen=True)
 class Source:
-    """`files` holds the text of the program, first, and of each file it includes, by relative path.
+    """The text of a Stan program, split into tokens. A token is referred to by its index in `tokens`.
 
-    `inputs` names the variables of the data block. `typed_tree` is the tree that stanc prints, with its types.
+    Attributes:
+        files: The text of the program, first, and of each file that it includes, by relative path.
+        inputs: The variables of the data block.
+        typed_tree: The syntax tree that stanc prints, with the type of each expression.
+        tokens: The words, numbers and symbols, with includes expanded and comments left out.
+        origins: The file and line of each token.
+        marks: The `// stanbf:` comments.
     """
 
     path: str
@@ -61,7 +74,7 @@ class Source:
 
     @classmethod
     def of(cls, path: str, read: Callable[[str], str], inputs: tuple[str, ...], typed_tree: str) -> "Source":
-        """`read` gives the text of the program, or of a file that it includes, by its name in the folder."""
+        """Split a program into tokens. `read` gives its text, or an included file's, by name in its folder."""
         files: dict[str, str] = {}
         tokens: list[str] = []
         origins: list[tuple[str, int]] = []
@@ -84,15 +97,17 @@ class Source:
 
     @property
     def name(self) -> str:
+        """The program's file name, without its folder."""
         return Path(self.path).name
 
     @property
     def text(self) -> str:
+        """The program with one token on each line, and no comments."""
         return "\n".join(self.tokens)
 
     @property
     def hash(self) -> str:
-        """Marks count, because they can change the answer. Other comments do not."""
+        """A hash of the code and its `// stanbf:` comments, which can change the answer as other comments cannot."""
         return digest(self.text, *(f"{mark.role} {mark.position} {mark.trailing}" for mark in self.marks))
 
     def self_contained(self, name: str | None = None) -> str:
@@ -103,6 +118,7 @@ class Source:
         return text
 
     def place(self, token: int) -> str:
+        """Where the user wrote the token with this index, such as "model.stan, line 7"."""
         return _as_place(self.origins[token])
 
     def quote(self, first: int, last: int) -> str:
@@ -113,6 +129,7 @@ class Source:
         return "".join(spelled)
 
     def tokens_cited(self, message: str) -> list[int]:
+        """The index of each token that a message from the compiled program points to by its line number."""
         return [min(int(line), len(self.tokens)) - 1 for line in _PLACE.findall(message)]
 
     def locate(self, message: str) -> str:
@@ -128,7 +145,11 @@ class Source:
 
 
 def is_solver(function: str) -> bool:
-    """Whether one of Stan's functions works to a tolerance."""
+    """Whether one of Stan's functions works to a tolerance: an ODE, DAE or algebraic solver, or `integrate_1d`.
+
+    >>> is_solver("ode_rk45_tol"), is_solver("mdivide_left")
+    (True, False)
+    """
     return bool(_SOLVER.fullmatch(function))
 
 

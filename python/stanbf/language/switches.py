@@ -43,7 +43,9 @@ class Switch:
 
 @dataclass(frozen=True)
 class Switchboard:
-    """A function's switches are repeated for each statement that calls it, since it may serve each in another role.
+    """All the switches of a program.
+
+    A function's switches are repeated for each statement that calls it, since it may serve each in another role.
 
     `offsets` gives, for each such statement, what is added to the numbers of the switches inside functions.
     """
@@ -53,16 +55,22 @@ class Switchboard:
 
     @property
     def size(self) -> int:
+        """How many switch numbers the compiled program may use, counting the copies for each caller."""
         return len(self.switches) * (len(self.offsets) + 1)
 
 
 def distribution_of(function: str) -> tuple[str, str] | None:
-    """("normal", "lpdf") for normal_lpdf or normal_lupdf, and so on. None for any other function."""
+    """The distribution and the form that a function's name spells, or None if it is no probability function.
+
+    >>> distribution_of("normal_lupdf"), distribution_of("gamma_lccdf"), distribution_of("log")
+    (('normal', 'lpdf'), ('gamma', 'lccdf'), None)
+    """
     found = _PROBABILITY.fullmatch(function)
     return (found[1], found[2].replace("lu", "l")) if found else None
 
 
 def summands(node: Node, sign: int = 1) -> list[Signed]:
+    """The parts of a sum, each with its sign times `sign`. A sum in parentheses within it stays one part."""
     node = node.ungrouped
     if node.kind != "sum":
         return [(node, sign)]
@@ -70,6 +78,7 @@ def summands(node: Node, sign: int = 1) -> list[Signed]:
 
 
 def find_switches(tree: Node, variables: dict[str, Variable]) -> Switchboard:
+    """Number each place that can be turned off: in the blocks, then in functions, then in declared bounds."""
     functions = block_of(tree, "functions")
     body = (*block_of(tree, "transformed parameters"), *block_of(tree, "model"))
     defined = {function.word for function in functions}
@@ -101,13 +110,20 @@ def find_switches(tree: Node, variables: dict[str, Variable]) -> Switchboard:
 
 @dataclass(frozen=True)
 class _Splitter:
-    """Finds the places in one statement. See `_density_holders` and `_accumulators`."""
+    """Finds the places in one statement that get a switch.
+
+    Attributes:
+        holders: The variables and functions whose values are made from densities.
+        accumulators: The variables that only collect terms for the target.
+        defined: The user's own functions.
+    """
 
     holders: set[str]
     accumulators: set[str]
     defined: set[str]
 
     def places(self, statement: Node, in_function: bool) -> Iterator[tuple[Kind, list[Signed], bool]]:
+        """The kind of each switch, its signed parts, and whether it goes around the whole statement."""
         if statement.kind == "tilde":
             yield "term", [(statement, 1)], True
             yield "call", [(statement, 1)], True

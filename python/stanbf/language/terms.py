@@ -33,14 +33,17 @@ class Call:
 
     @property
     def is_tail(self) -> bool:
+        """Whether it is an `_lcdf`, `_lccdf` or `_cdf`, and not a density or a mass."""
         return self.form.endswith("cdf")
 
     @property
     def variate(self) -> Flow:
+        """What the value on the left of the `~` or the `|` depends on."""
         return self.flows[0]
 
     @property
     def given(self) -> Flow:
+        """What the distribution's other arguments depend on, taken together."""
         return joined(self.flows[1:])
 
 
@@ -66,6 +69,7 @@ class Term:
 
     @property
     def statement(self) -> Node:
+        """The statement in which it is written, which may be inside a function."""
         return self.switch.statement
 
     @property
@@ -81,6 +85,7 @@ class Term:
 
     @property
     def is_subtracted(self) -> bool:
+        """Whether each of its parts is written with a minus sign, as the `_lccdf` of a truncation is."""
         return all(map(_is_negative, self.switch.parts, self.switch.signs))
 
     @property

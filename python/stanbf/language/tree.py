@@ -57,17 +57,27 @@ _STANC_EVENT = re.compile(
 
 @dataclass(frozen=True)
 class Type:
-    """`base` is as in Stan, such as "row_vector", or "tuple" or "fun". `dimensions` are those of an array of it."""
+    """The type of an expression, without its sizes or constraints.
+
+    Attributes:
+        base: As in Stan, such as "row_vector", or else "tuple" or "fun".
+        dimensions: The number of array dimensions, which is 0 if it is not an array.
+
+    >>> print(Type("vector", 2))
+    array[,] vector
+    """
 
     base: str
     dimensions: int = 0
 
     @property
     def is_scalar(self) -> bool:
+        """Whether it is one `int`, `real` or `complex`, and not a container."""
         return not self.dimensions and self.base in ("int", "real", "complex")
 
     @property
     def holds_numbers(self) -> bool:
+        """Whether its elements are whole or real numbers. Complex types, tuples and functions are not."""
         return self.base in ("int", "real", "vector", "row_vector", "matrix")
 
     def __str__(self) -> str:
@@ -76,9 +86,15 @@ class Type:
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    """`kind` names a rule of stan.lark. `word` is its name or its operators. `first` and `last` are its tokens.
+    """A part of a program: a block, a statement, a declared type or an expression.
 
-    Only an expression outside a declared type has a `type`.
+    Attributes:
+        kind: The name of its rule in stan.lark, such as "tilde" or "call".
+        word: Its name, its number or its operators: "normal" for `y ~ normal(0, 1)`, and "+-" for `a + b - c`.
+        parts: The nodes directly within it, in the order written.
+        first: The index of its first token.
+        last: The index of its last token.
+        type: Its Stan type. Only an expression outside a declared type has one.
     """
 
     kind: str
@@ -89,19 +105,23 @@ class Node:
     type: Type = Type("")
 
     def walk(self) -> Iterator["Node"]:
+        """This node and all those within it, in the order written, each before its own parts."""
         pending = [self]
         while pending:
             yield (node := pending.pop())
             pending += reversed(node.parts)
 
     def find(self, kind: str) -> list["Node"]:
+        """The nodes of one kind, at any depth and including this one."""
         return [node for node in self.walk() if node.kind == kind]
 
     def holds(self, other: "Node") -> bool:
+        """Whether the other node's text lies within this one's. A node holds itself."""
         return self.first <= other.first and other.last <= self.last
 
     @property
     def ungrouped(self) -> "Node":
+        """The expression without any parentheses around it."""
         return self.parts[0].ungrouped if self.kind == "group" else self
 
     @property
@@ -111,6 +131,7 @@ class Node:
 
     @property
     def is_zero(self) -> bool:
+        """Whether it is written as a plain zero, such as `0` or `0.0`."""
         return self.kind == "literal" and not self.word.strip("0.")
 
 
