@@ -26,16 +26,20 @@ _FOR_CLANG = "-mllvm -inline-threshold=800 -fno-unroll-loops -fno-vectorize -fno
 
 @dataclass(frozen=True)
 class Build:
+    """A compiled program. `folder` is its entry in the cache, and `toolchain` is what compiled it."""
+
     source: Source
     folder: Path
     toolchain: Toolchain
 
     @property
     def sampler(self) -> Path:
+        """The CmdStan executable, which draws from the posterior."""
         return self.folder / "model"
 
     @property
     def library(self) -> Path:
+        """The BridgeStan shared library, which evaluates the log density."""
         return self.folder / "model.so"
 
 
@@ -57,7 +61,7 @@ def build(program: Program) -> Build:
 
 
 def build_runtime(toolchain: Toolchain) -> Path:
-    """What all programs share: Stan's headers, precompiled, and the compiled C interface."""
+    """The cached folder of what all programs share: Stan's precompiled headers, and the compiled C interface."""
 
     def create(staging: Path) -> None:
         with Worker(toolchain.environment()) as worker, progress.step("Precompiling Stan, once", long=True):

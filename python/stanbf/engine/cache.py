@@ -14,6 +14,7 @@ from stanbf.errors import ToolchainError
 
 
 def cache_dir() -> Path:
+    """The folder that holds the toolchain and compiled programs: `STANBF_CACHE`, or else the user's cache."""
     return Path(os.environ.get("STANBF_CACHE") or user_cache_dir("stanbf")).expanduser().resolve()
 
 

@@ -20,7 +20,8 @@ class DataFrame(Protocol):
     """A table from pandas or Polars."""
 
     @property
-    def columns(self) -> Any: ...
+    def columns(self) -> Any:
+        """The names of the columns, which are taken as Stan's variables."""
 
 
 #: A Stan JSON file, values by name, or a data frame whose columns are the variables.
@@ -30,13 +31,17 @@ _FRAME = "the data frame"
 
 @dataclass(frozen=True)
 class Data:
-    """`values` holds plain numbers and lists. `label` names their origin in messages."""
+    """The data for a program, as in Stan's JSON format.
+
+    `values` holds plain numbers and lists. `label` names their origin in messages.
+    """
 
     values: dict[str, Any]
     label: str = "the data"
 
     @cached_property
     def json(self) -> str:
+        """The text that Stan reads, with the variables in sorted order."""
         return json.dumps(self.values, sort_keys=True)
 
     @property
@@ -46,10 +51,15 @@ class Data:
 
     @property
     def hash(self) -> str:
+        """A hash of the names and values, whatever their origin or the order of the variables."""
         return digest(self.json)
 
     def first_places(self, is_odd: Callable[[float], bool]) -> list[str]:
-        """For each variable that has one, the first NaN or infinity that `is_odd`, such as "`y[3]`"."""
+        """For each variable that has one, the first NaN or infinity for which `is_odd` is true.
+
+        >>> Data({"N": 3, "y": [0.5, math.inf, math.nan]}).first_places(math.isnan)
+        ['`y[3]`']
+        """
         places = []
         for name, value in self.values.items():
             index = next((index for index, number in _non_finite(value) if is_odd(number)), None)
@@ -59,7 +69,10 @@ class Data:
 
 
 def read_data(data: DataLike, wanted: Iterable[str] | None = None) -> Data:
-    """Keep only the `wanted` variables, so that one file can serve several programs and hold notes."""
+    """Turn a JSON file, a dict or a data frame into the numbers that Stan takes, or say why that cannot be done.
+
+    Only the `wanted` variables are kept, so that one file can serve several programs and hold notes.
+    """
     values, label = _variables(data)
     plain: dict[str, Any] = {}
     for name in values if wanted is None else (name for name in wanted if name in values):
@@ -108,6 +121,7 @@ def _non_finite(value: Any, index: tuple[int, ...] = ()) -> Iterator[tuple[tuple
 
 
 def _first_non_number(value: Any) -> str:
+    """The first value that Stan cannot read as a number, as JSON, or "" if there is none."""
     if isinstance(value, list | dict):
         inner = value.values() if isinstance(value, dict) else value
         suspects = (item for item in inner if type(item) not in (int, float))
@@ -117,6 +131,8 @@ def _first_non_number(value: Any) -> str:
 
 
 def read_json(path: PathLike) -> dict[str, Any]:
+    """The variables of a Stan JSON file. Raises InputError unless it holds one object, with no name repeated."""
+
     def as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         _require_distinct((name for name, _ in pairs), str(path))
         return dict(pairs)

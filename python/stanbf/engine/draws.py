@@ -24,9 +24,13 @@ _STATISTICS = {
 
 @dataclass(frozen=True)
 class Draws:
-    """`values` is (chain, draw, column), without warm-up. `seed` is the sampler's, where known.
+    """The posterior draws of one fit.
 
-    `comments` holds the comment lines of each chain's CSV file: above the header, below it, and at the end.
+    Attributes:
+        columns: CmdStan's names, such as `lp__` and `Sigma.1.2`.
+        values: (chain, draw, column), without warm-up.
+        seed: The sampler's, where known.
+        comments: The comment lines of each chain's CSV file: above the header, below it, and at the end.
     """
 
     columns: tuple[str, ...]
@@ -35,9 +39,11 @@ class Draws:
     comments: tuple[tuple[str, str, str], ...] = ()
 
     def column(self, name: str) -> Array:
+        """The draws of one column, (chain, draw)."""
         return self.values[:, :, self.columns.index(name)]
 
     def select(self, names: Sequence[str]) -> Array:
+        """The draws of some columns in the order given, (chain, draw, name). Raises InputError if one is missing."""
         places = {name: place for place, name in enumerate(self.columns)}
         if missing := [name for name in names if name not in places]:
             raise InputError(
@@ -69,6 +75,7 @@ def from_cmdstanpy(fit: Any) -> list[str] | None:
 
 
 def from_datatree(tree: Any) -> Draws:
+    """The posterior group of an ArviZ DataTree and its sampler statistics, under CmdStan's column names."""
     if "posterior" not in tree:
         raise InputError("the DataTree has no posterior group.")
     columns: dict[str, Array] = {}
@@ -108,9 +115,18 @@ def _for_the_kept_draws(statistic: Any, posterior: Any) -> Array:
 
 
 def variable_of(column: str) -> str:
+    """The Stan variable that one of CmdStan's columns belongs to.
+
+    >>> variable_of("Sigma.1.2"), variable_of("pair:1")
+    ('Sigma', 'pair')
+    """
     return re.split("[.:]", column, maxsplit=1)[0]
 
 
 def display_name(column: str) -> str:
-    """`Sigma.1.2` as `Sigma[1,2]`."""
+    """One of CmdStan's columns as it is written in a Stan program.
+
+    >>> display_name("Sigma.1.2"), display_name("pair:2.3")
+    ('Sigma[1,2]', 'pair.2[3]')
+    """
     return re.sub(r"((?:\.\d+)+)", lambda found: f"[{found[1][1:].replace('.', ',')}]", column).replace(":", ".")

@@ -21,6 +21,7 @@ _T = TypeVar("_T")
 
 
 def install(specs: Sequence[str], prefix: Path) -> None:
+    """Install packages and all that they need into the folder `prefix`. `specs` are such as "cmdstan >=2.39"."""
     with Worker() as worker, progress.step("Downloading CmdStan and its compiler") as report:
         try:
             packages, size = worker.call(_solve, specs, prefix)
@@ -36,6 +37,7 @@ def install(specs: Sequence[str], prefix: Path) -> None:
 
 
 def _solve(specs: Sequence[str], prefix: Path) -> tuple[str, int]:
+    """The packages to download, in words, and their size in bytes."""
     records = _run(_records(specs, prefix))
     wanted = [r for r in records if any(spec.split()[0] == r.name.normalized for spec in specs)]
     names = ", ".join(f"{record.name.normalized} {record.version}" for record in wanted)

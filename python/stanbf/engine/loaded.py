@@ -12,7 +12,11 @@ _model: Any = None
 
 
 def load(library: str, data: str, seed: int) -> tuple[list[str], list[str]]:
-    """Returns the names of the constrained and of the unconstrained parameters."""
+    """Load a compiled program with its data, given as JSON text, in place of any model that is loaded.
+
+    Returns:
+        The names of the constrained values, and those of the unconstrained ones.
+    """
     import bridgestan
 
     global _model
@@ -23,6 +27,7 @@ def load(library: str, data: str, seed: int) -> tuple[list[str], list[str]]:
 
 
 def unload() -> None:
+    """Drop the loaded model, if there is one, so that the worker can serve another."""
     global _model
     # The switches outlive the model, and the next one that this library makes must find them on.
     if _model is not None and _is_ours():
@@ -31,7 +36,17 @@ def unload() -> None:
 
 
 def log_densities(points: Array, jacobian: bool, gradient: bool, off: bytes) -> tuple[Array, Array, list[str]]:
-    """Values (n), gradients (n, dimension; empty unless asked for), and why points were rejected."""
+    """Evaluate the log density, with every constant kept.
+
+    Args:
+        points: Unconstrained, (point, dimension).
+        jacobian: Whether to add the log Jacobian of the constraints.
+        gradient: Whether to find the gradients too.
+        off: One byte for each switch, which is 1 to turn it off.
+
+    Returns:
+        The values, (point,), the gradients, (point, dimension) or empty, and Stan's reasons for rejecting points.
+    """
     values = np.empty(len(points))
     gradients = np.empty(points.shape if gradient else (0, points.shape[1]))
     if not _is_ours():
@@ -41,7 +56,14 @@ def log_densities(points: Array, jacobian: bool, gradient: bool, off: bytes) -> 
 
 
 def record(points: Array, off: bytes, watched: bytes, nudges: Array) -> tuple[Array, Array, Array, Array]:
-    """The fields of a `Recording`."""
+    """Evaluate the log density with its Jacobian, and give the fields of a `Recording` of that.
+
+    Args:
+        points: Unconstrained, (point, dimension).
+        off: One byte for each switch, which is 1 to turn it off.
+        watched: One byte for each switch, with a bit for each slot to record.
+        nudges: What to add to each recorded call of a distribution, in turn.
+    """
     log_densities = np.empty(len(points))
     _set_switches(off, watched, nudges)
     _evaluate_together(points, True, log_densities, np.empty(0))
@@ -53,7 +75,7 @@ def record(points: Array, off: bytes, watched: bytes, nudges: Array) -> tuple[Ar
 
 
 def transform(rows: Array, constrain: bool, off: bytes) -> Array:
-    """A row that Stan rejects comes back as NaN."""
+    """Constrain each row, or else unconstrain it. A row that Stan rejects comes back as NaN."""
     result = np.full((len(rows), _model.param_num() if constrain else _model.param_unc_num()), np.nan)
     if _is_ours():
         _set_switches(off, bytes(len(off)), np.empty(0))
@@ -68,6 +90,7 @@ def transform(rows: Array, constrain: bool, off: bytes) -> Array:
 
 
 def _is_ours() -> bool:
+    """Whether stanbf built the library, which then has switches and takes whole batches."""
     return hasattr(_model.stanlib, "stanbf_log_densities")
 
 
@@ -110,6 +133,7 @@ def _pointer(array: Array) -> ctypes.c_void_p:
 
 
 def _take(message: ctypes.c_char_p) -> str:
+    """The text of a message from the library, whose memory is then freed."""
     text = (message.value or b"").decode(errors="replace")
     _model.stanlib.bs_free_error_msg(message)
     return text

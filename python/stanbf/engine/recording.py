@@ -11,26 +11,43 @@ _POINT, _SWITCH, _SLOT, _SIZE = range(4)
 
 @dataclass(frozen=True)
 class Slot:
-    """One recorded expression, over all its visits: `values` end to end, and the size and point of each visit."""
+    """A recorded expression, such as a distribution's variate, over all the times that the program reached it.
+
+    Attributes:
+        values: Those of each visit, end to end, (value,).
+        sizes: How many values each visit had, (visit,).
+        points: The index of the point at which each visit was made, (visit,).
+    """
 
     values: Array
     sizes: Array
     points: Array
 
     def spread_over(self, sizes: Array) -> Array | None:
-        """With each scalar repeated, as Stan does beside vectors of these sizes. None if the sizes do not allow it."""
+        """The values, with each scalar repeated as Stan does beside vectors of these sizes. None if they do not fit.
+
+        >>> Slot(np.array([5, 1, 2]), sizes=np.array([1, 2]), points=np.array([0, 0])).spread_over(np.array([3, 2]))
+        array([5, 5, 5, 1, 2])
+        """
         if len(sizes) != len(self.sizes) or not np.all((self.sizes == 1) | (self.sizes == sizes)):
             return None
         return np.repeat(self.values, np.repeat(np.where(self.sizes == 1, sizes, 1), self.sizes))
 
     def totals(self, of_each_value: Array) -> Array:
-        """The sum over each visit."""
+        """Sum an array with one number for each value, (value,), within each visit, (visit,)."""
         return np.bincount(np.repeat(np.arange(len(self.sizes)), self.sizes), of_each_value, len(self.sizes))
 
 
 @dataclass(frozen=True)
 class Recording:
-    """`entries` has a row for each recorded expression, in order: its point, switch, slot and number of `values`."""
+    """What was recorded while the log density was evaluated at some points.
+
+    Attributes:
+        log_densities: The log density at each point, (point,).
+        visits: How often the program reached each switch, over all the points, (switch,).
+        entries: The point, switch, slot and number of values of each recorded expression, in order, (entry, 4).
+        values: The values of all those expressions, end to end.
+    """
 
     log_densities: Array
     visits: Array
@@ -38,6 +55,7 @@ class Recording:
     values: Array
 
     def slot(self, switch: int, slot: int) -> Slot:
+        """What was recorded for one argument at one switch. For a distribution, slot 0 is the variate."""
         chosen = (self.entries[:, _SWITCH] == switch) & (self.entries[:, _SLOT] == slot)
         sizes = self.entries[:, _SIZE]
         return Slot(self.values[np.repeat(chosen, sizes)], sizes[chosen], self.entries[chosen, _POINT])

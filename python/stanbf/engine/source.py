@@ -14,7 +14,7 @@ MAX_PROGRAM_BYTES = 2_000_000
 
 
 def read_source(path: PathLike) -> Source:
-    """Includes are looked up from the program's folder."""
+    """Read a `.stan` file, and have stanc check it. Includes are looked up from the program's folder."""
     program = Path(path)
     if program.is_file() and program.stat().st_size > MAX_PROGRAM_BYTES:
         raise InputError(f"{path} is too large to be a Stan program (over {MAX_PROGRAM_BYTES:,} bytes).")

@@ -16,7 +16,7 @@ _METHODS = {"optimize": "optimiser", "variational": "variational", "pathfinder":
 
 
 def read_stan_csv(paths: Sequence[PathLike]) -> Draws:
-    """One file is one chain. Saved warm-up is dropped."""
+    """Read the draws of one fit from the sampler's files, one for each chain. Saved warm-up is dropped."""
     if not paths:
         raise InputError("no files of draws were given.")
     headers, chains, seeds, comments = zip(*map(_read_chain, paths), strict=True)
@@ -58,6 +58,7 @@ def inverse_metrics(draws: Draws, dimension: int) -> list[Array] | None:
 
 
 def _read_chain(path: PathLike) -> tuple[tuple[str, ...], Array, int | None, tuple[str, str, str]]:
+    """A file's column names, its draws as (draw, column), its seed, and its three runs of comments."""
     lines = read_bytes(path).decode("utf-8-sig", errors="replace").splitlines()
     comments = "\n".join(line for line in lines if line.startswith("#"))
     config = dict(re.findall(r"^#\s*(\w+) ?= ?(\S+)", comments, re.MULTILINE)[::-1])

@@ -23,7 +23,15 @@ _OUTER_MAKE = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES")
 
 @dataclass(frozen=True)
 class Toolchain:
-    """`key` changes with anything that changes what the toolchain builds."""
+    """A CmdStan, and the C++ compiler that it builds with.
+
+    Attributes:
+        cmdstan: Its folder.
+        version: CmdStan's, such as "2.39.0".
+        compiler: The compiler's name and version, as it prints them.
+        managed: Whether stanbf installed it in the cache. Otherwise it is the user's own.
+        key: A hash that changes with anything that changes what the toolchain builds.
+    """
 
     cmdstan: Path
     version: str
@@ -33,14 +41,16 @@ class Toolchain:
 
     @property
     def stanc(self) -> Path:
+        """The path of the Stan compiler, which checks a program and turns it into C++."""
         return self.cmdstan / "bin" / "stanc"
 
     def environment(self) -> dict[str, str]:
+        """The environment variables under which CmdStan's `make` finds this compiler."""
         return _environment(self.cmdstan, self.managed)
 
 
 def find_toolchain() -> Toolchain:
-    """Installs CmdStan into the cache if there is none to use."""
+    """The user's CmdStan if it is recent enough, or else the one in the cache, which is installed if need be."""
     settings = tuple(os.environ.get(name, "") for name in _BUILD_VARIABLES)
     prefix = cache_dir() / f"toolchain-{digest(*PACKAGES)[:8]}"
     if (own := _users_cmdstan()) and not own.is_relative_to(prefix):
@@ -58,7 +68,7 @@ def _install(prefix: Path) -> None:
 
 
 def _users_cmdstan() -> Path | None:
-    """Looks where CmdStanPy and cmdstanr look."""
+    """The user's own CmdStan, from where CmdStanPy and cmdstanr look. None if there is none, or it is too old."""
     if named := os.environ.get("CMDSTAN"):
         candidates = [Path(named).expanduser().resolve()]
         if not _version(candidates[0]):

@@ -22,7 +22,13 @@ UNIT_VECTOR = (
 
 @dataclass(frozen=True)
 class Unconstrained:
-    """`points` is (chain, draw, dimension). `on_bound` counts the draws that had to be moved off a bound."""
+    """Posterior draws on the scale that Stan samples on.
+
+    Attributes:
+        points: (chain, draw, dimension).
+        on_bound: How many draws were stored on or beyond a bound, and had to be moved off it.
+        bound_names: The parameters in which that happened.
+    """
 
     points: Array
     on_bound: int
@@ -30,7 +36,7 @@ class Unconstrained:
 
 
 def unconstrain(draws: Draws, density: Density, rng: Generator) -> Unconstrained:
-    """Also checks, where the draws have `lp__`, that they belong to this program and data."""
+    """Map draws to the unconstrained space. Where they have `lp__`, check that they are of this program and data."""
     stored = draws.select(density.names)
     values = stored.reshape(-1, stored.shape[2])
     if not np.isfinite(values).all():
@@ -71,6 +77,7 @@ class _FixedSum:
     total: float
 
     def restore(self, values: Array) -> None:
+        """Shift or rescale the draws in place, (draw, value), so that each sum is exact."""
         block = values[:, self.columns]
         sums = (block**self.power).sum(axis=2, keepdims=True)
         if self.total == 0:
