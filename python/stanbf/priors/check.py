@@ -24,7 +24,10 @@ from stanbf.priors.scored.record import record_observations
 
 @dataclass(frozen=True)
 class PriorCheck:
-    """While the reading has doubts, `prior` is unknown and there are no `observations`."""
+    """How a program was read, what its prior integrates to, and what its likelihood scores.
+
+    While the reading has doubts, `prior` is unknown and there are no `observations`.
+    """
 
     reading: Reading
     prior: Prior
@@ -34,7 +37,14 @@ class PriorCheck:
 def check_prior(
     program: Program, density: Density, observed: Collection[str], *, as_written: bool, seed: int
 ) -> PriorCheck:
-    """`observed` are the variables that the user calls observations. `as_written` leaves the prior unintegrated."""
+    """Tell a program's prior from its likelihood, integrate the prior, and record what is scored.
+
+    Args:
+        density: The compiled program, loaded with its data.
+        observed: The variables that the user calls observations.
+        as_written: Whether to leave the prior unintegrated.
+        seed: For any part of the prior's constant that has to be found by sampling.
+    """
     with reproducible():
         require_sound_densities(Evaluator(program, density))
         run, evaluator = observe_run(program, density)

@@ -19,7 +19,10 @@ _MOST_CANCELLED = 12
 
 
 def choose(found: Findings, bounds: dict[Switch, Rule], evaluator: Evaluator, seed: int) -> Integrated | None:
-    """The reading to use. It may still have constants in doubt. None if some other doubt is left."""
+    """Integrate the prior under each way of settling the doubts, and give the reading to use.
+
+    That reading may still have constant terms in doubt. None if some other doubt is left.
+    """
 
     def integrate(of_terms: dict[Term, Rule], of_bounds: dict[Switch, Rule]) -> Integrated:
         return integrate_prior(replace(found, rules=found.rules | of_terms), bounds | of_bounds, evaluator, seed)
@@ -45,7 +48,10 @@ def choose(found: Findings, bounds: dict[Switch, Rule], evaluator: Evaluator, se
 
 
 def _only_coherent(readings: list[Integrated], doubtful: list[Term]) -> Integrated | None:
-    """A coherent reading has a likelihood, and leaves improper only what every reading does."""
+    """The one coherent reading, or any of several that give the same constant. None if the user must choose.
+
+    A coherent reading has a likelihood, and leaves improper only what every reading does.
+    """
     improper = [{label for each in reading.prior.improper for label in each.forms} for reading in readings]
     proper = [reading for reading, own in zip(readings, improper, strict=True) if own == set.intersection(*improper)]
     coherent = [reading for reading in proper if reading.found.scores_something]
@@ -109,6 +115,7 @@ def _rule_for_constant(term: Term, value: float, corrections: list[float], found
 
 
 def _is_open(term: Term, found: Findings) -> bool:
+    """Whether a term is written out, is the user's own density, or has a transformed variate."""
     densities = found.forms.densities(term)
     return not term.calls or any(call.inner is not None or call.variate.operations - {"sum"} for call in densities)
 

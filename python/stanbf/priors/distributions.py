@@ -14,9 +14,12 @@ _ANYWHERE, _POSITIVE, _UNIT = (-math.inf, math.inf), (0.0, math.inf), (0.0, 1.0)
 
 @dataclass(frozen=True)
 class Univariate:
-    """`support` holds the support under any arguments. `centre` is the slot of the point that it is symmetric about.
+    """One of Stan's continuous distributions of a single value.
 
-    `in_scipy` maps Stan's arguments to the name of a SciPy distribution and to its arguments.
+    Attributes:
+        support: An interval that holds its support under any arguments.
+        in_scipy: Maps Stan's arguments to the name of a SciPy distribution, followed by its arguments.
+        centre: Which argument it is symmetric about, counting from 1, or 0 if it is symmetric about zero.
     """
 
     support: tuple[float, float]
@@ -24,7 +27,14 @@ class Univariate:
     centre: int | None = None
 
     def log_mass(self, lower: Array, upper: Array, arguments: list[Array]) -> Array:
-        """The log probability of lying between the limits, element by element."""
+        """The log probability of lying between the limits, element by element. It needs `in_scipy`.
+
+        `arguments` are Stan's, in its order, and are broadcast against the limits.
+
+        >>> half = UNIVARIATE["normal"].log_mass(np.zeros(1), np.full(1, np.inf), [np.zeros(1), np.ones(1)])
+        >>> np.exp(half)
+        array([0.5])
+        """
         from scipy import stats
 
         assert self.in_scipy
@@ -82,7 +92,11 @@ MULTIVARIATE = {
 
 
 def location_slot(distribution: str) -> int | None:
-    """Where the location is, if the density stays the same when that is swapped with the variate."""
+    """Which argument is the location, counting from 1, if swapping it with the variate leaves the density the same.
+
+    >>> location_slot("normal"), location_slot("student_t"), location_slot("gamma")
+    (1, 2, None)
+    """
     if distribution.startswith(("multi_normal", "multi_student_t")):
         return 1 + distribution.startswith("multi_student_t")
     return UNIVARIATE[distribution].centre or None if distribution in UNIVARIATE else None

@@ -30,12 +30,19 @@ _LOG_SCALE = ("lognormal", "loglogistic")
 
 
 def examine_improper(reading: Integrated, evaluator: Evaluator) -> tuple[Improper, ...]:
-    """Adds what `compare` needs to know. `evaluator` keeps every bound, as the sampler does."""
+    """Each improper prior, with what `compare` needs to tell whether it cancels, and a remedy if it does not.
+
+    `evaluator` keeps every bound, as the sampler does.
+    """
     parameters = {parameter.name: parameter for parameter in find_parameters(evaluator)}
     return tuple(_examined(each, parameters[each.parameter], reading, evaluator) for each in reading.prior.improper)
 
 
 def have_the_same_effect(ours: tuple[float, ...] | None, theirs: tuple[float, ...] | None) -> bool:
+    """Whether a parameter moves the likelihood alike in two models, judging by an entry of `Improper.effects`.
+
+    Only the statistics that both summaries have are compared. None equals only None.
+    """
     if ours is None or theirs is None:
         return ours == theirs
     return all(math.isclose(a, b, rel_tol=1e-4, abs_tol=1e-9) for a, b in zip(ours, theirs, strict=False))
@@ -139,7 +146,10 @@ def _effects(
 def _powers(
     parameter: Parameter, places: dict[str, int], reading: Integrated, evaluator: Evaluator
 ) -> dict[str, float]:
-    """It is 1 for a deviation and 0.5 for a variance, whose priors of 1 / x differ by a factor of 2."""
+    """For each value that is a scale, the power of it that a distribution's scale grows with.
+
+    It is 1 for a deviation and 0.5 for a variance, whose priors of 1 / x differ by a factor of 2.
+    """
     terms = reading.found.having("likelihood")
     slots = {call: centre + 1 for term in terms for call in term.calls if (centre := _centre_of(call))}
     watched = {call.number: 1 << slot for call, slot in slots.items() if parameter.name in call.flows[slot].parameters}

@@ -44,11 +44,12 @@ class Reading:
 
     @property
     def doubts(self) -> list[Line]:
+        """The lines that could be either prior or likelihood, about which the user must be asked."""
         return [line for line in self.lines if line.role == "in doubt"]
 
 
 def describe_roles(found: Findings, bounds: dict[Switch, Rule]) -> Reading:
-    """For a program whose prior has not been integrated."""
+    """The role of each term and bound, in the order written, without the priors' constants."""
     program, run = found.forms.program, found.forms.run
     lines = [(bound.parts[0].first, _line(program, bound, None, rule)) for bound, rule in bounds.items()]
     for term in program.terms:
@@ -59,6 +60,7 @@ def describe_roles(found: Findings, bounds: dict[Switch, Rule]) -> Reading:
 
 
 def describe(reading: Integrated) -> Reading:
+    """The role of each line, the prior and constant of each parameter, and notes on what may surprise the user."""
     found, program = reading.found, reading.found.forms.program
     priors = [_prior_of(step, total, program) for step, total in with_their_constants(reading.steps) if step.parameters]
     priors += [
@@ -89,12 +91,16 @@ def question(reading: Reading) -> str:
 
 
 def require_no_doubts(reading: Reading) -> None:
+    """Raise a ModelError that asks the user about the lines in doubt, if there are any."""
     if reading.doubts:
         raise ModelError(question(reading))
 
 
 def reshaping_notes(steps: list[Step], program: Program, about: str | None = None) -> list[str]:
-    """For each parameter whose mass depends on others, and so changes their priors."""
+    """A note for each parameter whose prior mass depends on others, and so changes their priors.
+
+    With `about`, only the notes in which that parameter is one of the others.
+    """
     notes = []
     for step in steps:
         if not (step.reshapes and step.left and about in (None, *step.left.parameters)):

@@ -82,7 +82,10 @@ class Integrated:
 
 
 def integrate_prior(found: Findings, bounds: dict[Switch, Rule], evaluator: Evaluator, seed: int) -> Integrated:
-    """Terms and bounds that are in doubt are left out of the prior."""
+    """Integrate the prior's terms over the parameters, within those bounds that cut the prior.
+
+    Terms and bounds that are in doubt are left out of the prior.
+    """
     lifted = frozenset(bound.number for bound, rule in bounds.items() if rule.role != "prior")
     evaluator = replace(evaluator, lifted=lifted)
     parameters = [parameter for parameter in find_parameters(evaluator) if parameter.name not in found.unseen.certain]
@@ -117,12 +120,14 @@ def variable_in(label: str) -> str:
 
 
 def _landmarks(found: Findings) -> Array:
+    """The numbers in the program and in the prior's data, with either sign, where a narrow mode could sit."""
     literals, data = found.forms.program.source.numbers, found.forms.run.data
     settings = np.concatenate([[], *(numbers_in(data[name]) for name in found.in_prior.data)])
     return np.unique(np.outer([-1, 1], [*literals, *np.unique(settings)[:_MOST_LANDMARKS]]))
 
 
 def _verdict(program: Program, steps: list[Step]) -> Prior:
+    """Add up the steps' constants, and say whether the prior is normalised, corrected, improper or unknown."""
     corrections, variance = [], 0.0
     for step, log_constant in with_their_constants(steps):
         error = step.mass.error if step.mass else 0.0

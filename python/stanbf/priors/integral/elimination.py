@@ -20,7 +20,7 @@ _Integrator = Callable[[Parameter, Remainder, Generator, Array], Mass | None]
 
 
 def eliminate(remainder: Remainder, seed: int) -> Iterator[Step]:
-    """The steps' masses multiply to the integral of the whole."""
+    """Integrate out each parameter or group in turn. The steps' masses multiply to the integral of the whole."""
     rng = np.random.default_rng(0)
     while remainder.parameters:
         yield (step := _next_step(remainder, rng, (seed + len(remainder.parameters)) % 2**32))
@@ -30,7 +30,7 @@ def eliminate(remainder: Remainder, seed: int) -> Iterator[Step]:
 
 
 def _next_step(remainder: Remainder, rng: Generator, seed: int) -> Step:
-    """By the most exact method that works for any parameter."""
+    """Integrate out one parameter or group, by the most exact method that works for any of them."""
     free = [parameter for parameter in reversed(remainder.parameters) if remainder.is_free(parameter)]
     for parameter in free:
         if step := _by_reading(parameter, remainder):

@@ -43,7 +43,10 @@ def improper_group(group: list[Parameter], remainder: Remainder) -> Mass | None:
 
 
 def sampled(group: list[Parameter], remainder: Remainder, seed: int) -> Mass | None:
-    """By sequential Monte Carlo, then by a bridge over its particles. Both must be sound, and agree."""
+    """The integral over a group, by sequential Monte Carlo and then by bridge sampling from its particles.
+
+    None unless both are sound, and agree. It is infinite if the prior is seen to be improper.
+    """
     integrand = _Integrand(group, remainder)
     dimension = len(integrand.places)
     if dimension > MAX_DIMENSION or not math.isfinite(integrand.offset):
@@ -61,6 +64,11 @@ def sampled(group: list[Parameter], remainder: Remainder, seed: int) -> Mass | N
 
 
 def is_normalised(log_constant: float, error: float) -> bool:
+    """Whether a log integral is 0 within its error, and that error is small enough for this to mean something.
+
+    >>> is_normalised(0.001, error=0.001), is_normalised(0.001, error=0.1)
+    (True, False)
+    """
     return agree(log_constant, error, size=100) and error < _FINE_ENOUGH
 
 

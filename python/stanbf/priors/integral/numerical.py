@@ -25,11 +25,19 @@ _PROFILE = np.array([0.0, -1.3, 0.7, 2.1, -3.9, -12.0, 12.0])
 
 
 def form(*numbers: float) -> str:
+    """Numbers as rounded text, by which an improper prior in one model is matched with that in another.
+
+    >>> form(0.0, math.inf, -1e-9, 1 / 3)
+    '0 inf 0 0.33333'
+    """
     return " ".join(f"{round(number, 5) + 0.0:.7g}" for number in numbers)
 
 
 def gaussian(parameter: Parameter, remainder: Remainder, rng: Generator, point: Array) -> Mass | None:
-    """In closed form, if the terms are quadratic in the parameter. Infinite if they are flat in a direction."""
+    """The integral over one parameter in closed form, with the others at `point`. None unless its terms are quadratic.
+
+    It is infinite if they are flat in some direction.
+    """
     factors, size, log_jacobian = remainder.factors_on([parameter]), len(parameter.free), 0.0
     if parameter.kind == "elementwise":
         maps = elements(parameter, remainder.evaluator, point)
@@ -68,7 +76,10 @@ def gaussian(parameter: Parameter, remainder: Remainder, rng: Generator, point: 
 
 
 def separable(parameter: Parameter, remainder: Remainder, rng: Generator, point: Array) -> Mass | None:
-    """By quadrature, if the terms are a sum over the parameter's elements."""
+    """The integral over one parameter by quadrature, with the others at `point`.
+
+    None unless the terms are a sum over the parameter's elements, and the quadrature is precise enough.
+    """
     factors = remainder.factors_on([parameter])
     if parameter.kind != "elementwise" or not _is_additive(parameter, remainder, factors, point, rng):
         return None

@@ -38,6 +38,7 @@ class ReadOff:
     functions: list[ArrayFunction]
 
     def __call__(self, points: Array) -> Array:
+        """The log integral, (point,), with the other parameters at each unconstrained point, (point, dimension)."""
         return sum((function(points) for function in self.functions), np.full(len(points), self.constant))
 
 
@@ -52,7 +53,10 @@ class _Density:
 
 
 def read_off(parameter: Parameter, remainder: Remainder) -> ReadOff | None:
-    """None unless each value has exactly one built-in density, or none that needs one."""
+    """The integral over a parameter, and over any that share a variate with it, from known distributions and volumes.
+
+    None unless each value has exactly one built-in density, or none that needs one.
+    """
     group = _sharing_a_density(parameter, remainder)
     factors = remainder.factors_on(group)
     if not factors and parameter.kind == "elementwise":
@@ -111,6 +115,7 @@ def _recorded(term: Term, call: Call, recording: Recording) -> _Density:
 
 
 def _log_mass(group: list[Parameter], densities: list[_Density], remainder: Remainder) -> ReadOff | None:
+    """The integral of these densities over the group. None unless they score each of its values exactly once."""
     own = remainder.evaluator.constrain(remainder.probes[:1])[0, np.concatenate([member.stored for member in group])]
     scored = np.concatenate([density.variate.values for density in densities])
     kinds = {member.kind for member in group}
@@ -138,7 +143,10 @@ def _is_repeated(density: _Density) -> bool:
 
 
 def _of_elements(group: list[Parameter], own: Array, densities: list[_Density], remainder: Remainder) -> ReadOff | None:
-    """`own` are the group's values at the first probe. They are all different, so they identify the elements."""
+    """The mass of the densities within the bounds of elementwise parameters.
+
+    `own` are the group's values at the first probe. They are all different, so they identify the elements.
+    """
 
     def bounds(points: Array) -> tuple[Array, Array]:
         pairs = [limits(member, remainder.evaluator, remainder.probes[0], points) for member in group]
@@ -234,6 +242,7 @@ def _of_a_box(parameter: Parameter, remainder: Remainder) -> ReadOff | None:
 
 
 def _log_volume(parameter: Parameter, remainder: Remainder) -> float | None:
+    """The log volume of a simplex, stochastic matrix or correlation type. None for any other kind."""
     shape = _shape(parameter, remainder)
     if parameter.kind in SIMPLEXES:
         count = len(parameter.stored) - len(parameter.free)

@@ -55,6 +55,7 @@ class Step:
 
     @property
     def terms(self) -> list[Term]:
+        """The program's own terms among the factors that were integrated."""
         return terms_in(self.factors)
 
 
@@ -75,6 +76,7 @@ class Remainder:
     landmarks: Array
 
     def after(self, step: Step) -> "Remainder":
+        """What is still to be integrated once a step is taken, including any factor that the step leaves."""
         parameters = [parameter for parameter in self.parameters if parameter not in step.parameters]
         factors = [factor for factor in (*self.factors, step.left) if factor and factor not in step.factors]
         return replace(self, parameters=parameters, factors=factors)
@@ -86,9 +88,11 @@ class Remainder:
         return np.where(np.isnan(values), -np.inf, values)
 
     def names_in(self, factor: Factor) -> Names:
+        """The parameters of a factor that have not been integrated out yet."""
         return factor.parameters & {parameter.name for parameter in self.parameters}
 
     def factors_on(self, parameters: Iterable[Parameter]) -> list[Factor]:
+        """The factors that depend on any of these parameters."""
         names = {parameter.name for parameter in parameters}
         return [factor for factor in self.factors if factor.parameters & names]
 
@@ -99,6 +103,7 @@ class Remainder:
         return [other for other in self.parameters if other.name in names and other not in parameters]
 
     def is_walled(self, parameter: Parameter) -> bool:
+        """Whether something other than its declaration confines it: a constraint, or values that Stan refuses."""
         return any(factor.is_wall for factor in self.factors_on([parameter]))
 
     def is_free(self, parameter: Parameter) -> bool:
@@ -116,10 +121,12 @@ class Remainder:
 
 
 def terms_in(factors: Iterable[Factor]) -> list[Term]:
+    """The program's own terms among some factors, leaving out the functions that stanbf added."""
     return [factor.term for factor in factors if factor.term]
 
 
 def operations_in(factors: Iterable[Factor]) -> Names:
+    """The functions and operators that data or parameters pass through in the terms of these factors."""
     return frozenset[str]().union(*(term.value.operations for term in terms_in(factors)))
 
 

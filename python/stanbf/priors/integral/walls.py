@@ -21,7 +21,10 @@ _NEAR, _FAR = np.array([-0.3, 0.3, -1.0, 1.0, -2.0, 2.0]), np.array([-5.0, 5.0, 
 
 
 def find_walls(found: Findings, evaluator: Evaluator, parameters: list[Parameter]) -> list[Factor]:
-    """For each term, moves one parameter at a time away from a valid point, and sees whether the term fails."""
+    """Factors that confine the prior to the values for which the program is defined.
+
+    For each term, one parameter at a time is moved away from a valid point, to see whether the term fails.
+    """
     terms = [term for term in found.forms.terms if not term.is_constraint]
     solved = joined(term.flow for term in terms if rejections.passes_through_a_solver(term.flow.operations)).parameters
     suspects = [parameter for parameter in parameters if parameter.name not in solved]
@@ -97,7 +100,10 @@ def _arguments_with(name: str, term: Term | None) -> Flow:
 
 
 def _where_defined(evaluator: Evaluator, on: list[Term], places: Array, start: Array, points: Array) -> Array:
-    """The other parameters stay at a valid point, where they cannot make the term overflow."""
+    """At each point, 0 if the terms are defined for its values at `places`, and otherwise minus infinity.
+
+    The other parameters stay at a valid point, where they cannot make the term overflow.
+    """
     rows = np.tile(start, (len(points), 1))
     rows[:, places] = points[:, places]
     values = evaluator.values(on, rows)

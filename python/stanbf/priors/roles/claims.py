@@ -15,6 +15,7 @@ _QUADRATIC = SQUARING | {"sum", "product", "log"}
 
 
 def _by_mark(term: Term, found: Findings) -> Rule | None:
+    """A `// stanbf:` comment decides: on the statement that leads to the term, its own, or one of its densities."""
     program = found.forms.program
     nodes = [term.caller, term.statement, *(call.node for call in found.forms.calls(term))]
     marks = [mark for node in nodes if (mark := program.mark_on(node))]
@@ -24,6 +25,7 @@ def _by_mark(term: Term, found: Findings) -> Rule | None:
 
 
 def _of_an_unseen_value(term: Term, found: Findings) -> Rule | None:
+    """The density of a parameter that stands for observations is part of the likelihood."""
     densities = found.forms.densities(term)
     subjects = joined(call.variate for call in densities).parameters if densities else term.flow.parameters
     if subjects & found.unseen.certain:
@@ -32,6 +34,7 @@ def _of_an_unseen_value(term: Term, found: Findings) -> Rule | None:
 
 
 def _by_its_densities(term: Term, found: Findings) -> Rule | None:
+    """A density of data is likelihood, and one of parameters is prior. A term that has both is in doubt."""
     rules = [_of_density(call, term, found) for call in found.forms.densities(term)]
     roles = {rule.role for rule in rules if rule}
     if {"prior", "likelihood"} <= roles:
@@ -81,6 +84,7 @@ def _of_a_number(term: Term, found: Findings) -> Rule | None:
 
 
 def _of_a_tail(term: Term, found: Findings) -> Rule | None:
+    """A tail probability that is subtracted truncates a density. One that is added scores a censored value."""
     tails = found.forms.calls(term)
     if not tails or any(not call.is_tail or found.parameters_in(call.variate) for call in tails):
         return None
@@ -128,6 +132,7 @@ def _subject(term: Term, found: Findings) -> Flow:
 
 
 def _by_its_statement(term: Term, found: Findings) -> Rule | None:
+    """A term with no density, such as `+ log2()`, completes the densities in its statement."""
     neighbours = found.beside(term)
     if found.forms.densities(term) or not neighbours:
         return None
@@ -143,6 +148,7 @@ def _by_its_statement(term: Term, found: Findings) -> Rule | None:
 
 
 def _by_the_observations(term: Term, found: Findings) -> Rule | None:
+    """A term that depends on the observations one by one is part of the likelihood."""
     densities = found.forms.densities(term)
     flow = joined(found.forms.location(call) or call.variate for call in densities) if densities else term.flow
     flow |= _subject(term, found)
@@ -152,6 +158,7 @@ def _by_the_observations(term: Term, found: Findings) -> Rule | None:
 
 
 def _as_a_declared_jacobian(term: Term, found: Findings) -> Rule | None:
+    """What Stan is told is a Jacobian belongs to the prior, unless the observations are in it."""
     if term.switch.kind != "jacobian":
         return None
     return Rule.USES_THE_SAMPLE if term.flow.inputs & found.echoes else Rule.JACOBIAN_OF_PRIOR
@@ -209,6 +216,7 @@ def _weight_of_data(term: Term, found: Findings) -> int:
 
 
 def _as_a_constraint(term: Term, found: Findings) -> Rule | None:
+    """A `reject` or a bound on a transformed parameter cuts the prior, unless the observations have a part in it."""
     if not term.is_constraint:
         return None
     if term.flow.inputs & found.echoes:
@@ -218,6 +226,7 @@ def _as_a_constraint(term: Term, found: Findings) -> Rule | None:
 
 
 def _as_a_jacobian(term: Term, found: Findings) -> Rule | None:
+    """The one term that fits a transformed variate is its Jacobian, and has the role of its density."""
     parameters = found.parameters_in(term.flow)
     if not parameters or found.forms.calls(term) or not found.has_likelihood:
         return None
@@ -246,6 +255,7 @@ def _likelihood_jacobians(term: Term, found: Findings) -> bool:
 
 
 def _as_a_smoothing_prior(term: Term, found: Findings) -> Rule | None:
+    """Squared differences among parameters that the likelihood uses are their prior."""
     return Rule.SMOOTHS if _smooths(term, found) and term.value.parameters & found.in_likelihood.parameters else None
 
 
@@ -260,6 +270,7 @@ def _smooths(term: Term, found: Findings) -> bool:
 
 
 def _as_the_only_prior(term: Term, found: Findings) -> Rule | None:
+    """The only term that could be the prior of a parameter that lacks one, as `-log(sigma)`, is that prior."""
     lacking = found.parameters_in(_subject(term, found)) - found.covered
     if not lacking or not found.has_likelihood or _looks_like_likelihood(term, found):
         return None
@@ -321,6 +332,7 @@ def _as_a_normaliser_of_priors(term: Term, found: Findings) -> Rule | None:
 
 
 def _by_the_number_of_observations(term: Term, found: Findings) -> Rule | None:
+    """A term that grows with the number of observations, as `-N * log(sigma)`, is part of the likelihood."""
     parameters = found.parameters_in(term.flow)
     counts = found.counts_observations(term) | _subject(term, found).data & found.observed
     if not parameters:
@@ -350,7 +362,7 @@ def _as_a_setting(term: Term, found: Findings) -> Rule | None:
 
 
 def in_doubt(term: Term, found: Findings) -> Rule:
-    """For a term that nothing has claimed."""
+    """The kind of doubt to report for a term that no rule has claimed."""
     if not found.parameters_in(term.flow):
         return Rule.LOOSE_CONSTANT
     lacking = found.parameters_in(_subject(term, found)) - found.covered

@@ -27,7 +27,15 @@ _GIVING_A_PRIOR = (Rule.MARKED_PRIOR, Rule.ONLY_PRIOR, Rule.SMOOTHS, Rule.COHERE
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """`named` are the data that the user calls observed, and `settings` those that the user calls settings."""
+    """The roles that a program's terms have so far.
+
+    Attributes:
+        forms: The program, and what the form of each term shows.
+        unseen: The parameters that stand for censored, rounded or missing observations.
+        named: The data that the user calls observations.
+        settings: The data that the user calls settings.
+        rules: The rule that gave each term its role. A term that is undecided has no entry.
+    """
 
     forms: Forms
     unseen: Unseen
@@ -36,13 +44,16 @@ class Findings:
     rules: dict[Term, Rule]
 
     def having(self, role: Role) -> list[Term]:
+        """The terms that run and have this role, in the order written."""
         return [term for term in self.forms.terms if term in self.rules and self.rules[term].role == role]
 
     @cached_property
     def undecided(self) -> list[Term]:
+        """The terms that run and have no rule yet. A term that is in doubt does have one."""
         return [term for term in self.forms.terms if term not in self.rules]
 
     def parameters_in(self, flow: Flow) -> Names:
+        """The parameters that a value depends on, apart from those that have size zero under these data."""
         return flow.parameters - self.forms.run.empty
 
     def is_setting(self, flow: Flow) -> bool:
@@ -57,7 +68,10 @@ class Findings:
 
     @cached_property
     def observed(self) -> Names:
-        """It includes what the program would score under other data, as under brms's `prior_only`."""
+        """The data that are observations: those that the user names, or else those that the likelihood scores.
+
+        They include what the program would score under other data, as under brms's `prior_only`.
+        """
         if self.named:
             return self.named
         forms = self.forms
@@ -95,12 +109,14 @@ class Findings:
 
     @cached_property
     def in_likelihood(self) -> Flow:
+        """All that the likelihood's terms depend on, including the ranges of the loops around them."""
         return joined(
             term.flow | Flow(term.repeats.parameters, term.repeats.data) for term in self.having("likelihood")
         )
 
     @cached_property
     def in_prior(self) -> Flow:
+        """All that the prior's terms depend on, apart from data that only say how often they run."""
         return joined(term.flow for term in self.having("prior"))
 
     @cached_property
@@ -133,12 +149,17 @@ class Findings:
         return [other for other in others if self.forms.densities(other)]
 
     def common_role(self, terms: list[Term]) -> Role | None:
+        """The role that all these terms share. None if they differ, or if there are no terms."""
         roles = {self.rules[term].role for term in terms}
         return roles.pop() if len(roles) == 1 else None
 
 
 def numbers_in(value: object) -> Array:
-    """All the numbers of a variable in Stan's JSON, flat."""
+    """All the numbers of a variable in Stan's JSON, flat.
+
+    >>> numbers_in([{"1": 0.5, "2": [1, 2]}])
+    array([0.5, 1. , 2. ])
+    """
     try:
         return np.asarray(value, dtype=float).ravel()
     except (TypeError, ValueError):  # it holds tuples, which JSON writes as objects

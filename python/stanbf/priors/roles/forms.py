@@ -35,24 +35,27 @@ class Run:
 
 @dataclass(frozen=True, eq=False)
 class Forms:
+    """A program under one set of data, and the questions about its terms that the rules for roles ask."""
+
     program: Program
     run: Run
 
     @cached_property
     def terms(self) -> list[Term]:
-        """Those that can affect the target under these data."""
+        """The terms that can affect the target under these data."""
         return [term for term in self.program.terms if term.number not in self.run.silent | self.run.slack]
 
     def calls(self, term: Term) -> list[Call]:
-        """All of them for a term that does not run, and otherwise those that do."""
+        """A term's uses of distributions: those that run or, if the term itself does not, all of them."""
         return [call for call in term.calls if call.number not in self.run.silent or term.number in self.run.silent]
 
     def densities(self, term: Term) -> list[Call]:
-        """Its densities and masses, apart from those of a plain number, such as `bernoulli_lpmf(1 | p)`."""
+        """A term's densities and masses, apart from those of a plain number, such as `bernoulli_lpmf(1 | p)`."""
         found = (inner for call in self.calls(term) for inner in self._opened(call))
         return [call for call in found if not call.is_tail and self.variate(call) != "number"]
 
     def variate(self, call: Call) -> Variate:
+        """What is on the left of the `~` or the `|`: "data", "parameters", both ("mixed") or neither ("number")."""
         flow = call.variate
         if flow.parameters - self.run.empty or (flow.parameters and not flow.data):
             # A parameter may be rescaled by its own bounds. But `y - shift` is not `shift / min(y)`.
@@ -109,15 +112,19 @@ class Forms:
         return (self.location(call) or Flow()) if self.variate(call) == "parameters" else call.variate
 
     def bounds_of(self, parameter: str) -> Flow:
+        """What a parameter's `lower` and `upper` bounds depend on."""
         return self.program.flow_of(self.program.parameters[parameter].limits)
 
     def sizes_of(self, names: Iterable[str]) -> Flow:
+        """What the declared sizes of these variables depend on: `N` for `vector[N] y`."""
         return joined(self.program.flow_of(self.program.variables[name].sizes) for name in names)
 
     def containers(self, names: Iterable[str]) -> Names:
+        """Those of the variables that are not scalars."""
         return frozenset(name for name in names if not self.program.variables[name].is_scalar)
 
     def have_the_same_size(self, first: str, second: str) -> bool:
+        """Whether two variables' sizes are written alike in their declarations. Their values are not compared."""
         sizes = (self.program.variables[name].sizes for name in (first, second))
         ours, theirs = ([self.program.spelling(size) for size in each] for each in sizes)
         return ours == theirs

@@ -7,7 +7,7 @@ Role: TypeAlias = Literal["prior", "likelihood", "in doubt", "unused"]
 
 
 class Rule(Enum):
-    """In JSON, a rule is its name in lower case."""
+    """A ground for calling a term or a bound prior, likelihood, in doubt or unused. JSON has its name in lower case."""
 
     MARKED_PRIOR = "prior", "a comment says so"
     DENSITY_OF_PARAMETERS = "prior", "it is a density of parameters"
@@ -60,14 +60,17 @@ class Rule(Enum):
 
     @property
     def role(self) -> Role:
+        """What a term under this rule is: prior, likelihood, in doubt or unused."""
         role: Role = self.value[0]
         return role
 
     @property
     def reason(self) -> str:
+        """The words that `explain` prints beside the role or, for a doubt, that the question is made from."""
         return str(self.value[1])
 
     @property
     def needs_the_user(self) -> bool:
+        """Whether it is a doubt that integrating the prior under each reading cannot settle."""
         settled_by_constants = (Rule.UNCLAIMED, Rule.LOOSE_CONSTANT, Rule.BOUND_FROM_OBSERVATIONS)
         return self.role == "in doubt" and self not in settled_by_constants

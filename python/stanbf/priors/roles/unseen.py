@@ -22,7 +22,7 @@ class Unseen:
 
 
 def find_unseen(forms: Forms, named: Names) -> Unseen:
-    """`named` are the variables that the user calls observed."""
+    """The parameters that stand for observations, or may. `named` are the variables that the user calls observed."""
     verdicts = {name: _is_unseen(_Candidate.of(forms, name), named) for name in forms.program.parameters}
     return Unseen(
         frozenset(name for name, verdict in verdicts.items() if verdict),
@@ -124,11 +124,13 @@ class _Candidate:
         return not self.forms.may_be_backwards(call, term)
 
     def _is_halved(self, call: Call) -> bool:
+        """Whether its one bound is 0, and the distribution is symmetric about 0."""
         slot, limits = location_slot(call.distribution), self.variable.limits
         is_centred = bool(slot and call.nodes[slot].is_zero) and not call.variate.operations
         return is_centred and len(limits) == 1 and limits[0].parts[0].is_zero
 
     def _cuts(self, call: Call) -> bool:
+        """Whether its bounds may cut off some of the distribution's mass, with no `T[ , ]` to make up for that."""
         if not self.variable.limits or call.node.find("truncation"):
             return False
         if call.distribution not in UNIVARIATE or call.distribution in ("uniform", "pareto"):
@@ -141,7 +143,7 @@ class _Candidate:
 
 
 def _is_unseen(candidate: _Candidate, named: Names) -> bool | None:
-    """None if that is in doubt."""
+    """Whether a parameter stands for observations. None if that is in doubt."""
     forms, variable = candidate.forms, candidate.variable
     declared = forms.program.mark_on(variable.statement)
     bounds = forms.bounds_of(variable.name)

@@ -16,7 +16,10 @@ _STEP = 1e-6
 
 
 def assign_bounds(found: Findings, evaluator: Evaluator | None) -> dict[Switch, Rule]:
-    """With no `evaluator`, a bound from the observations stays in doubt."""
+    """For each bound of a parameter that comes from data, the rule that says whether it cuts the prior.
+
+    With no `evaluator`, a bound from the observations stays in doubt unless a comment settles it.
+    """
     program, rules = found.forms.program, {}
     for bound in program.bounds:
         names = {name for name, variable in program.parameters.items() if variable.statement is bound.statement}

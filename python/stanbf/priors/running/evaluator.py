@@ -23,7 +23,10 @@ EVERY_SLOT = 255
 
 @dataclass(frozen=True, eq=False)
 class Evaluator:
-    """Points are unconstrained, in rows.
+    """A compiled program with its data, whose target can be evaluated with only some terms added.
+
+    `points` are always unconstrained, (point, dimension). `watched` maps the number of each switch to record to one bit
+    for each slot, of which the lowest is the variate.
 
     Attributes:
         guards: The `reject` statements that stay on, as part of whichever term calls their function.
@@ -42,9 +45,11 @@ class Evaluator:
         return np.asarray(self.with_jacobian(terms, points) - self.with_jacobian([], points))
 
     def with_jacobian(self, terms: Collection[Term], points: Array) -> Array:
+        """The sum of some terms at each point, (point,), plus the log Jacobian of all the declared constraints."""
         return self.density(points, off=self.all_but(terms))
 
     def slopes(self, terms: Collection[Term], points: Array) -> Array:
+        """The gradient of `values` with respect to the unconstrained parameters, (point, dimension)."""
         slopes = self.density.gradient(points, jacobian=_has_jacobian(terms), off=self.all_but(terms))
         return slopes - self.density.gradient(points, off=self.all_but([])) if _has_jacobian(terms) else slopes
 
@@ -70,6 +75,7 @@ class Evaluator:
             yield replace(self, density=density)
 
     def constrain(self, points: Array) -> Array:
+        """The parameters on their declared scales, (point, value), with the `lifted` bounds made infinite."""
         return self.density.constrain(points, off=self.lifted)
 
     def all_but(self, terms: Collection[Term]) -> set[int]:
@@ -81,7 +87,7 @@ class Evaluator:
 
 
 def starting_points(dimension: int) -> Array:
-    """Where Stan would try to start, then closer to zero, then all of one sign.
+    """Unconstrained points to try, (point, dimension): where Stan would start, closer to zero, and all of one sign.
 
     They are the same for every seed, so that a verdict that needs no sampling never varies.
     """
@@ -90,7 +96,7 @@ def starting_points(dimension: int) -> Array:
 
 
 def valid_points(evaluator: Evaluator, terms: Collection[Term]) -> Array:
-    """Some points at which the terms are finite. There may be none."""
+    """Some unconstrained points at which the terms are finite, (point, dimension). There may be none."""
     candidates = starting_points(evaluator.density.dimension)
     if np.isfinite(evaluator.values(terms, candidates[:4])).all():
         return candidates[:4]

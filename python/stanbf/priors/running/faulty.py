@@ -8,6 +8,7 @@ from stanbf.priors.running.evaluator import EVERY_SLOT, Evaluator, starting_poin
 
 
 def require_sound_densities(evaluator: Evaluator) -> None:
+    """Raise a ModelError if the program gives a `laplace_marginal` distribution data that Stan scores wrongly."""
     program = evaluator.program
     suspects = [call for call in program.trace.calls.values() if call.distribution.startswith("laplace_marginal")]
     for call in suspects:

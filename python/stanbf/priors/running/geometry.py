@@ -16,10 +16,13 @@ SIMPLEXES = ("simplex", "row_stochastic_matrix", "column_stochastic_matrix")
 
 @dataclass(frozen=True, eq=False)
 class Parameter:
-    """`free` and `stored` index its unconstrained and its constrained values.
+    """A variable of the `parameters` block, and where its values are under these data.
 
-    `kind` is "elementwise" if each value has its own bounds, or its own offset and multiplier. Then the two
-    index arrays correspond. Otherwise it is the declared type, or "tuple".
+    Attributes:
+        kind: "elementwise" if each value has its own bounds, or its own offset and multiplier. Then `free` and
+            `stored` correspond, entry by entry. Otherwise it is the declared type, or "tuple".
+        free: The indices of its values in an unconstrained point.
+        stored: The indices of its values in a constrained draw.
     """
 
     variable: Variable
@@ -31,10 +34,11 @@ class Parameter:
 
     @property
     def name(self) -> str:
+        """Its name in the program, without indices."""
         return self.variable.name
 
     def log_jacobian_at_zero(self) -> float:
-        """For a kind other than elementwise and tuple."""
+        """Stan's log Jacobian for it where all its unconstrained values are 0. Not for elementwise kinds or tuples."""
         if self.kind in SIMPLEXES:
             count = len(self.stored) - len(self.free)
             return (count / 2 - len(self.stored)) * math.log(len(self.stored) / count)
@@ -51,6 +55,7 @@ class Element:
 
     @property
     def unbounded(self) -> bool:
+        """Whether it has neither a lower nor an upper bound."""
         return self.axis == Axis()
 
     def free(self, position: Array) -> Array:
@@ -61,7 +66,7 @@ class Element:
 
 
 def find_parameters(evaluator: Evaluator) -> list[Parameter]:
-    """Those that have at least one free value, in the order declared."""
+    """The parameters that have at least one unconstrained value under these data, in the order declared."""
     program, density = evaluator.program, evaluator.density
     free, stored = (np.array([variable_of(n) for n in names]) for names in (density.free_names, density.names))
     found = []
@@ -96,7 +101,7 @@ def limits(parameter: Parameter, evaluator: Evaluator, known: Array, points: Arr
 
 
 def elements(parameter: Parameter, evaluator: Evaluator, point: Array) -> list[Element]:
-    """The maps in force when the other parameters are at `point`.
+    """The bounds, or the offset and multiplier, of each value of a parameter when the others are at `point`.
 
     They are read from small steps, since a large one could break the bounds of a later parameter.
     """
@@ -130,7 +135,10 @@ def log_jacobian(parameter: Parameter, evaluator: Evaluator, points: Array) -> A
 
 
 def _matched(evaluator: Evaluator, free: Array, stored: Array) -> Array:
-    """Arrays are ordered differently on the two sides. Spell each free index in binary to see where it goes."""
+    """The `stored` indices, in the order of the `free` ones that they come from.
+
+    Arrays are ordered differently on the two sides. Spell each free index in binary to see where it goes.
+    """
     bits = np.arange(len(free).bit_length())[:, None]
     rows = np.zeros((len(bits) + 1, evaluator.density.dimension))
     rows[1:, free] = (np.arange(len(free)) >> bits & 1) / 1024

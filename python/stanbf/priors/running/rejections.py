@@ -12,7 +12,13 @@ _VARIATE = re.compile(r"random variable|successes variable|failures variable|dep
 
 
 def is_out_of_range(message: str) -> bool:
-    """Whether a value lies outside what is allowed by more than rounding, underflow or overflow."""
+    """Whether a value lies outside what is allowed by more than rounding, underflow or overflow.
+
+    >>> is_out_of_range("normal_lpdf: Scale parameter is -0.3, but must be positive!")
+    True
+    >>> is_out_of_range("normal_lpdf: Scale parameter is 0, but must be positive!")
+    False
+    """
     if not (found := _COMPLAINT.search(message)):
         return False
     try:
@@ -29,6 +35,7 @@ def is_misshapen(message: str) -> bool:
 
 
 def is_undefined(message: str) -> bool:
+    """Whether the message cites a NaN or an infinity, which shows that some earlier arithmetic failed."""
     return bool(re.search(r"\b(nan|inf)\b", message))
 
 
@@ -38,10 +45,13 @@ def is_from_arithmetic(message: str) -> bool:
 
 
 def is_about_the_variate(message: str) -> bool:
-    """Then the distribution is defined, and gives that value no density."""
+    """Whether Stan refused the variate. The distribution is then defined, and gives that value no density."""
     return bool(_VARIATE.search(message))
 
 
 def passes_through_a_solver(operations: frozenset[str]) -> bool:
-    """A solver's own errors can break any constraint, so its rejections say nothing of the prior."""
+    """Whether any of these functions is one of Stan's solvers.
+
+    A solver's own errors can break any constraint, so its rejections say nothing of the prior.
+    """
     return any(map(is_solver, operations))

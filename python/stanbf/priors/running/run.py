@@ -14,6 +14,11 @@ _SCALES = (1.0, 3.0, 10.0, 100.0, 1e4)
 
 
 def observe_run(program: Program, density: Density) -> tuple[Run, Evaluator]:
+    """Find the terms that never run, the constraints that never bind, and the parameters of size zero.
+
+    Returns:
+        Those findings, and an evaluator that leaves on each `reject` that only guards a function.
+    """
     evaluator = Evaluator(program, density)
     constraints = [term for term in program.terms if term.switch.kind == "constraint"]
     slack = [term for term in constraints if not _binds(term, evaluator)]

@@ -59,6 +59,7 @@ def _against(needed: Array, written: dict[Term, Array], scored: Scored, observed
 
 
 def _needed_jacobian(likelihood: Likelihood, densities: list[Call]) -> Array | None:
+    """The log Jacobian that the transform of the observations calls for, (point,). None if it cannot be found."""
     forms, points = likelihood.found.forms, likelihood.points
     if not len(points) or any(call.number < 0 for call in densities):
         return None

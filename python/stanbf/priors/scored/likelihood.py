@@ -23,16 +23,19 @@ _WITH_TRIALS = ("binomial", "binomial_logit", "beta_binomial", "binomial_logit_g
 
 @dataclass(frozen=True, eq=False)
 class Likelihood:
+    """The likelihood of a compiled program under its data, and what running it shows of the values that it scores."""
+
     found: Findings
     evaluator: Evaluator
 
     @cached_property
     def terms(self) -> list[Term]:
+        """The likelihood's terms, apart from constraints such as a `reject`."""
         return [term for term in self.found.having("likelihood") if not term.is_constraint]
 
     @cached_property
     def points(self) -> Array:
-        """Two at which the likelihood is finite, or none."""
+        """Up to two unconstrained points at which the likelihood is finite, (point, dimension)."""
         return valid_points(self.evaluator, self.terms)[:2]
 
     @cached_property
@@ -44,6 +47,7 @@ class Likelihood:
 
     @cached_property
     def calls(self) -> list[Call]:
+        """The uses of distributions that score a value, over all the terms. Truncations are left out."""
         return [call for calls in self.scoring.values() for call in calls]
 
     @cached_property
@@ -84,6 +88,7 @@ class Likelihood:
 
     @property
     def is_certain(self) -> bool:
+        """Whether `names` are known to be the observations, and are not only candidates."""
         return self._observed[1]
 
     @cached_property
@@ -110,6 +115,7 @@ class Likelihood:
             return np.full(len(points), math.nan)
 
     def tally(self) -> Tally:
+        """Count and hash the values that are scored. All is NaN if a part is written out, or no point is valid."""
         if not len(self.points) or self.written_out:
             return UNMEASURED if self.terms else Tally()
         total = sum((self._tally_term(term, calls) for term, calls in self.scoring.items()), Tally())

@@ -29,14 +29,17 @@ _THRESHOLDS = frozenset(["comparison", "step", "int_step", "fmin", "fmax", "min"
 
 @dataclass(frozen=True)
 class Normalisation:
-    """`name` is the variable that the likelihood was integrated over."""
+    """Whether a likelihood integrates to 1 over the variable `name`."""
 
     name: str
     is_a_density: bool
 
 
 def check_normalisation(likelihood: Likelihood) -> Normalisation | None:
-    """None if that cannot be told, as when the observations differ in their offsets, weights or censoring."""
+    """Whether a likelihood that is written out integrates to 1 over its observations.
+
+    None if that cannot be told, as when the observations differ in their offsets, weights or censoring.
+    """
     if not _is_plain(likelihood):
         return None
     points = np.vstack([np.zeros(likelihood.evaluator.density.dimension), likelihood.points[:1]])

@@ -60,6 +60,8 @@ class Scored:
 
 @dataclass(frozen=True)
 class Difference:
+    """A way in which two models score different things: `what` differs, and the `remedy` to tell the user."""
+
     what: str
     remedy: str
 
@@ -81,11 +83,12 @@ class Observations:
 
     @property
     def listing(self) -> str:
+        """The observed variables for a message, such as "`x`, `y`", or "the program" if there are none."""
         return ", ".join(f"`{name}`" for name in self.names) or "the program"
 
 
 def hash_of(values: Array) -> str:
-    """Of the values in any order, to single precision, since R and Python write different numbers of digits."""
+    """A hash of the values in any order, to single precision, since R and Python write different numbers of digits."""
     mantissas, exponents = np.frexp(np.sort(values) + 0.0)
     return digest(mantissas.astype("<f4").tobytes(), exponents.astype("<i4").tobytes())
 
@@ -128,7 +131,7 @@ def difference(first: Observations, second: Observations) -> Difference | None:
 
 
 def _as_assumed(old: Observations) -> Scored:
-    """0.1.0 recorded only the data, and whether they were transformed."""
+    """What to assume of a saved result that has no `scored`, and so shows only whether its data were transformed."""
     jacobian: Literal["missing", "not needed"] = "missing" if old.scale else "not needed"
     return Scored(jacobian=jacobian, excess=None if old.scale else 0.0, inputs={}, selection={})
 

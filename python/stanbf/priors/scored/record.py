@@ -15,6 +15,7 @@ from stanbf.priors.scored.written_out import indicator_counts, lacks_constant, w
 
 
 def record_observations(found: Findings, evaluator: Evaluator) -> Observations:
+    """Run the likelihood, and record which values it scores and on what scale, so that two models can be compared."""
     likelihood = Likelihood(found, evaluator)
     names = likelihood.names
     data = found.forms.run.data

@@ -44,13 +44,18 @@ UNMEASURED = Tally(*[math.nan] * 6)
 
 
 def scored_slot(call: Call, forms: Forms) -> int:
-    """That of the variate or, in a likelihood written backwards, of the location."""
+    """Which argument holds the observations: 0 for the variate or, in a likelihood written backwards, the location."""
     is_backwards = forms.variate(call) == "parameters" and forms.location(call) and not call.is_tail
     return location_slot(call.distribution) or 0 if is_backwards else 0
 
 
 def tally_calls(term: Term, slots: dict[Call, int], evaluator: Evaluator, points: Array) -> Tally:
-    """`slots` has the slot that each of the term's calls scores. `points` are two at which the term is finite."""
+    """Count and hash the values that a term's distributions score, each by its weight in the target.
+
+    Args:
+        slots: For each of the term's calls, the argument that it scores.
+        points: Two at which the term is finite, (point, dimension). Values that differ between them are not data.
+    """
     if any(call.number < 0 or call.form == "cdf" for call in slots):
         return UNMEASURED
     watched = {call.number: 1 << slot for call, slot in slots.items()}
@@ -81,7 +86,10 @@ def tally_calls(term: Term, slots: dict[Call, int], evaluator: Evaluator, points
 def tally_unseen(
     parameter: Parameter, terms: list[Term], calls: list[Call], evaluator: Evaluator, points: Array
 ) -> Tally:
-    """What to add to the tally of its densities. A value that has a limit is censored, and any other is missing."""
+    """What to add to the tally of `calls`, the densities of a parameter that stands for observations.
+
+    A value that has a limit is censored, and any other is missing.
+    """
     size, is_continuous = len(parameter.free), calls[0].form == "lpdf"
     without = Tally(-size, -size * is_continuous, moving=-size)
     ranges = [_range_of(parameter, terms, calls, evaluator, point) for point in points]

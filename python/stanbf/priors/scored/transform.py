@@ -18,14 +18,22 @@ _STEP = 1e-7
 
 @dataclass(frozen=True)
 class Transform:
-    """`scored` gives the values that a program's densities score, (point, value). `names` are the observations."""
+    """The map from a program's observations to the values that its densities score.
+
+    Attributes:
+        names: The variables that are the observations.
+        scored: Gives the values that are scored, (point, value), under an evaluator's data.
+    """
 
     evaluator: Evaluator
     names: Names
     scored: Callable[[Evaluator], Array]
 
     def log_jacobian(self, *, is_standardised: bool) -> Array | None:
-        """At each point. None if the transform has none, or if it could not be found."""
+        """The log Jacobian of the map, (point,). None if it has none, or if that could not be found.
+
+        `is_standardised` says that the map uses summaries of the sample, such as its mean and deviation.
+        """
         data = self.evaluator.density.data.values
         given = np.concatenate([numbers_in(data[name]) for name in sorted(self.names)])
         scored = self.scored(self.evaluator)
