@@ -68,7 +68,7 @@ class _Tracer:
         self._stack: list[tuple[Node, Node]] = []
         self._caller = tree
         # What the running function returns, and what decided an early `return`, `break` or `continue`.
-        self._returned = self._escaped = Flow()
+        self._returned = self._early_exits = Flow()
 
     def run(self) -> Trace:
         for name, variable in self._declared.items():
@@ -78,15 +78,15 @@ class _Tracer:
                 self._variables[name] = Flow.of_parameter(name)
         for heading in ("transformed data", "transformed parameters", "model"):
             for statement in block_of(self._tree, heading):
-                self._escaped = Flow()
+                self._early_exits = Flow()
                 self._run(statement)
-        self._escaped = Flow()
+        self._early_exits = Flow()
         for variable in self._declared.values():
             self._note_bounds(variable)
-        shaping = [
+        sizes_and_bounds = [
             node for variable in self._declared.values() for node in variable.sizes + variable.declared.find("bound")
         ]
-        expressions = {node: self._value(node) for node in shaping}
+        expressions = {node: self._value(node) for node in sizes_and_bounds}
         terms = sorted(self._terms.values(), key=lambda term: (term.caller.first, term.switch.parts[0].first))
         finished = tuple(replace(term, calls=self._calls_in(term.value)) for term in terms)
         return Trace(finished, self._calls, self._variables, expressions)
@@ -107,7 +107,7 @@ class _Tracer:
         elif node.kind == "effect":
             self._value(node.parts[0])
         elif node.kind == "leave":
-            self._escaped |= self._conditions()
+            self._early_exits |= self._conditions()
             self._returned |= joined(map(self._value, node.parts)) | self._conditions().as_selector()
         elif node.kind == "branch":
             self._branch(node)
@@ -171,7 +171,7 @@ class _Tracer:
     def _conditions(self) -> Flow:
         """What decides whether the current statement runs."""
         tests = (test for node, test in self._controls if node.kind in ("branch", "choice", "while_loop"))
-        return (joined(tests) | self._escaped)._replace(calls=frozenset())
+        return (joined(tests) | self._early_exits)._replace(calls=frozenset())
 
     def _loops(self) -> dict[Node, Flow]:
         """The `for` loops around the current statement, each with the flow of its range or container."""
@@ -282,14 +282,14 @@ class _Tracer:
                 continue
             if any(definition is running for _, running in self._stack):
                 return joined(flows).changed(function)
-            saved = self._variables, self._returned, self._escaped
+            saved = self._variables, self._returned, self._early_exits
             self._variables = {argument.word: flow for argument, flow in zip(arguments, flows, strict=True)}
             self._returned = Flow()
             self._stack.append((call, definition))
             self._run(body)
             self._stack.pop()
             result = self._returned | (result or Flow())
-            self._variables, self._returned, self._escaped = saved
+            self._variables, self._returned, self._early_exits = saved
         return result
 
 

@@ -27,7 +27,7 @@ def instrument(source: Source, tree: Node, variables: dict[str, Variable], switc
     """The Stan code to compile, in which each switch can be turned off and each distribution's arguments recorded."""
     text = _Text(source, {variable.statement: variable for variable in variables.values()})
     # Wrapping goes from the inside out: calls, then the terms that hold them, then their statements.
-    for switch in sorted(switchboard.switches, key=_extent):
+    for switch in sorted(switchboard.switches, key=_wrapping_order):
         text.add_switch(switch)
     for statement, offset in sorted(switchboard.offsets.items(), key=lambda item: item[0].last - item[0].first):
         # Braces would hide what a declaration declares. It is never the lone body of a loop, so it needs none.
@@ -36,7 +36,7 @@ def instrument(source: Source, tree: Node, variables: dict[str, Variable], switc
     return text.finished(has_functions=tree.parts[0].kind == "functions")
 
 
-def _extent(switch: Switch) -> tuple[bool, int, bool]:
+def _wrapping_order(switch: Switch) -> tuple[bool, int, bool]:
     """A sort key that puts each switch before those that must be wrapped around it."""
     widest = max(part.last - part.first for part in switch.parts)
     return switch.whole, widest, switch.kind != "call"

@@ -35,7 +35,9 @@ def _statement_of(mark: Mark, statements: list[Node]) -> Node:
     if not around:
         raise misplaced(mark, "is not on a statement, or on the line above one")
     innermost = around[-1]
-    if innermost.kind in ("scope", "block") and mark.position != innermost.first + 1 + (innermost.kind == "block"):
+    # A block has its heading before its opening brace.
+    after_brace = innermost.first + (2 if innermost.kind == "block" else 1)
+    if innermost.kind in ("scope", "block") and mark.position != after_brace:
         if not mark.trailing or len(innermost.parts) != 1:
             raise misplaced(mark, "does not show which statement it means. Put it on the line above that one")
         return innermost.parts[0]

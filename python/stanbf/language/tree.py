@@ -9,9 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-from lark import Lark, Tree, UnexpectedInput
+from lark import Lark, Token, Tree, UnexpectedInput
 
 from stanbf.errors import ModelError
 from stanbf.language.source import Source
@@ -170,7 +169,7 @@ class _Typer:
         self._source = source
         self._types = _stanc_types(source.typed_tree)
 
-    def typed(self, tree: Tree[Any], *, is_value: bool = True, in_type: bool = False) -> Node:
+    def typed(self, tree: Tree[Token], *, is_value: bool = True, in_type: bool = False) -> Node:
         """`is_value` is false for what stanc does not count as an expression, such as the left of an assignment."""
         kind = str(tree.data)
         first, last = (0, 0) if tree.meta.empty else (tree.meta.line - 1, tree.meta.end_line - 1)
@@ -178,10 +177,10 @@ class _Typer:
         parts: list[Node] = []
         for child in (child for child in tree.children if isinstance(child, Tree)):
             if kind == "sum" and len(parts) >= 2 and not in_type:
-                self._next_type(kind, first)  # stanc nests a sum, one operator at a time
+                self._next_type(kind, first)  # stanc nests a sum, one operator at a time.
             leads = not parts and (kind in ("assignment", "effect") or (not is_value and kind in ("indexed", "member")))
-            is_place = leads or (not is_value and kind == "collection")
-            parts.append(self.typed(child, is_value=not is_place, in_type=in_type))
+            is_assigned_or_called = leads or (not is_value and kind == "collection")
+            parts.append(self.typed(child, is_value=not is_assigned_or_called, in_type=in_type))
         word = "".join(str(child) for child in tree.children if not isinstance(child, Tree))
         has_type = is_value and not in_type and kind in _STANC_KINDS
         found = self._next_type(kind, first) if has_type else Type("")
