@@ -78,7 +78,7 @@ def read_data(data: DataLike, wanted: Iterable[str] | None = None) -> Data:
     for name in values if wanted is None else (name for name in wanted if name in values):
         try:
             plain |= json.loads(dump_stan_json({name: values[name]}))
-        except RecursionError:  # how stanio meets pandas' NA and NaT
+        except RecursionError:  # stanio recurses without end on pandas' NA and NaT.
             raise InputError(
                 f"`{name}` in {label} holds a missing value or a date, but Stan takes only numbers."
             ) from None
@@ -120,7 +120,7 @@ def _non_finite(value: Any, index: tuple[int, ...] = ()) -> Iterator[tuple[tuple
         yield index, float(value)
 
 
-def _first_non_number(value: Any) -> str:
+def _first_non_number(value: object) -> str:
     """The first value that Stan cannot read as a number, as JSON, or "" if there is none."""
     if isinstance(value, list | dict):
         inner = value.values() if isinstance(value, dict) else value

@@ -67,7 +67,7 @@ def _install(specs: Sequence[str], prefix: Path, report: Callable[[float], None]
             prefix,
             cache_dir=prefix / "downloads" / "packages",
             execute_link_scripts=False,
-            reporter=Reporter(),  # type: ignore[abstract]  # the other callbacks are meant to do nothing
+            reporter=Reporter(),  # type: ignore[abstract]  # The other callbacks are meant to do nothing.
             alternative_target_prefix=_UNUSED_PREFIX,
         )
     )

@@ -30,7 +30,7 @@ def unload() -> None:
     """Drop the loaded model, if there is one, so that the worker can serve another."""
     global _model
     # The switches outlive the model, and the next one that this library makes must find them on.
-    if _model is not None and _is_ours():
+    if _model is not None and _has_switches():
         _set_switches(b"", b"", np.empty(0))
     _model = None
 
@@ -49,7 +49,7 @@ def log_densities(points: Array, jacobian: bool, gradient: bool, off: bytes) -> 
     """
     values = np.empty(len(points))
     gradients = np.empty(points.shape if gradient else (0, points.shape[1]))
-    if not _is_ours():
+    if not _has_switches():
         return values, gradients, _evaluate_singly(points, jacobian, values, gradients)
     _set_switches(off, bytes(len(off)), np.empty(0))
     return values, gradients, _evaluate_together(points, jacobian, values, gradients)
@@ -77,7 +77,7 @@ def record(points: Array, off: bytes, watched: bytes, nudges: Array) -> tuple[Ar
 def transform(rows: Array, constrain: bool, off: bytes) -> Array:
     """Constrain each row, or else unconstrain it. A row that Stan rejects comes back as NaN."""
     result = np.full((len(rows), _model.param_num() if constrain else _model.param_unc_num()), np.nan)
-    if _is_ours():
+    if _has_switches():
         _set_switches(off, bytes(len(off)), np.empty(0))
         _call("stanbf_transform", constrain, len(rows), _pointer(rows), _pointer(result))
         return result
@@ -89,8 +89,8 @@ def transform(rows: Array, constrain: bool, off: bytes) -> Array:
     return result
 
 
-def _is_ours() -> bool:
-    """Whether stanbf built the library, which then has switches and takes whole batches."""
+def _has_switches() -> bool:
+    """Whether stanbf built the library. One that the user built has no switches, and takes one point at a time."""
     return hasattr(_model.stanlib, "stanbf_log_densities")
 
 
@@ -121,7 +121,7 @@ def _evaluate_together(points: Array, jacobian: bool, values: Array, gradients: 
     return [reason for reason in _take(reasons).split("\x1e") if reason]
 
 
-def _call(name: str, flag: bool, count: int, *arguments: Any) -> None:
+def _call(name: str, flag: bool, count: int, *arguments: object) -> None:
     error = ctypes.c_char_p()
     leading = ctypes.c_void_p(_model.model), ctypes.c_bool(flag), ctypes.c_size_t(count)
     if getattr(_model.stanlib, name)(*leading, *arguments, ctypes.byref(error)):

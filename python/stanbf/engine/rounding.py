@@ -5,7 +5,7 @@ import numpy as np
 from stanbf.arrays import Array
 
 _SINGLE_PRECISION, _DOUBLE_PRECISION = 1e-7, 1e-15
-# CmdStan wrote six digits before version 2.37. Fewer are believed only if no value has more.
+# A CmdStan older than 2.37 writes six digits. Fewer are believed only if no value has more.
 _FEWEST_DIGITS = 4
 _VALUES_INSPECTED = 200
 

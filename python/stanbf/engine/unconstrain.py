@@ -51,14 +51,14 @@ def unconstrain(draws: Draws, density: Density, rng: Generator) -> Unconstrained
     kept = np.flatnonzero(~moved.any(axis=1))
     if "lp__" in draws.columns and len(kept):
         kept = kept[:: max(1, len(kept) // _DRAWS_CHECKED)]
-        shaken = [_shaken(values[kept], precision, rng) for _ in range(3)]
-        nearby = [density.as_sampled(_to_points(rows, density, sums, precision)[0]) for rows in shaken]
+        jittered = [_jittered(values[kept], precision, rng) for _ in range(3)]
+        nearby = [density.as_sampled(_to_points(rows, density, sums, precision)[0]) for rows in jittered]
         require_same_density(draws.column("lp__").ravel()[kept], density.as_sampled(points[kept]), np.stack(nearby))
     names = {variable_of(density.free_names[place]) for place in np.flatnonzero(moved.any(axis=0))}
     return Unconstrained(points.reshape(*stored.shape[:2], -1), int(moved.any(axis=1).sum()), tuple(sorted(names)))
 
 
-def _shaken(values: Array, precision: float, rng: Generator) -> Array:
+def _jittered(values: Array, precision: float, rng: Generator) -> Array:
     """The draws moved at random within their rounding error.
 
     Equal columns move together and constant ones stay, or a correlation matrix would no longer be one.

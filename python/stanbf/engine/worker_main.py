@@ -27,7 +27,7 @@ def _serve(channel: int, lifeline: int, scratch: str, library: str) -> None:
     watchdog = threading.Thread(target=_die_with_parent, args=(lifeline, scratch), daemon=True)
     watchdog.start()
     if library:
-        with suppress(OSError):  # reported when the model itself is loaded
+        with suppress(OSError):  # The failure is reported when the model itself is loaded.
             ctypes.CDLL(library)
     sys.path.append(str(Path(__file__).parents[2]))
     connection = Connection(channel)
