@@ -33,6 +33,7 @@ def choose(found: Findings, bounds: dict[Switch, Rule], evaluator: Evaluator, se
     limits = [bound for bound, rule in bounds.items() if rule.role == "in doubt"]
     if len(terms) + len(limits) > _MOST_DOUBTS:
         return None
+    # Each combination of rules lists those of the terms first, and then those of the bounds.
     readings = [
         integrate(dict(zip(terms, rules, strict=False)), dict(zip(limits, rules[len(terms) :], strict=True)))
         for rules in product((Rule.COHERENT_LIKELIHOOD, Rule.COHERENT_PRIOR), repeat=len(terms) + len(limits))
@@ -86,13 +87,13 @@ def _same_constant(first: Prior, second: Prior) -> bool:
 def _settle_constants(reading: Integrated) -> dict[Term, Rule]:
     """A constant such as `log(2)` is the prior's if it cancels a correction, or if only the prior could need one."""
     found = reading.found
-    loose = [term for term, rule in found.rules.items() if rule is Rule.LOOSE_CONSTANT]
-    if not loose or not len(points := valid_points(reading.evaluator, loose)):
+    constant_terms = [term for term, rule in found.rules.items() if rule is Rule.LOOSE_CONSTANT]
+    if not constant_terms or not len(points := valid_points(reading.evaluator, constant_terms)):
         return {}
-    values = {term: float(reading.evaluator.values([term], points[:1])[0]) for term in loose}
+    values = {term: float(reading.evaluator.values([term], points[:1])[0]) for term in constant_terms}
     corrections = [correction.log_constant for correction in reading.prior.corrections]
     if _cancels(sum(values.values()), corrections) or (found.forms.program.parameters and not found.scores_something):
-        return dict.fromkeys(loose, Rule.COMPLETES_PRIOR)
+        return dict.fromkeys(constant_terms, Rule.COMPLETES_PRIOR)
     rules = {term: _rule_for_constant(term, value, corrections, found) for term, value in values.items()}
     return {term: rule for term, rule in rules.items() if rule}
 
@@ -107,14 +108,14 @@ def _rule_for_constant(term: Term, value: float, corrections: list[float], found
     in_prior, in_likelihood = bool(data & found.in_prior.data), bool(data & found.in_likelihood.data)
     if in_prior == in_likelihood:
         # Stan's own densities are complete. Only what is written out or transformed can lack a constant.
-        in_prior = bool(corrections) and any(_is_open(other, found) for other in found.having("prior"))
-        in_likelihood = any(_is_open(other, found) for other in found.having("likelihood"))
+        in_prior = bool(corrections) and any(_may_lack_a_constant(other, found) for other in found.having("prior"))
+        in_likelihood = any(_may_lack_a_constant(other, found) for other in found.having("likelihood"))
     if in_prior == in_likelihood:
         return None
     return Rule.COMPLETES_PRIOR if in_prior else Rule.COMPLETES_LIKELIHOOD
 
 
-def _is_open(term: Term, found: Findings) -> bool:
+def _may_lack_a_constant(term: Term, found: Findings) -> bool:
     """Whether a term is written out, is the user's own density, or has a transformed variate."""
     densities = found.forms.densities(term)
     return not term.calls or any(call.inner is not None or call.variate.operations - {"sum"} for call in densities)

@@ -99,4 +99,4 @@ def location_slot(distribution: str) -> int | None:
     """
     if distribution.startswith(("multi_normal", "multi_student_t")):
         return 1 + distribution.startswith("multi_student_t")
-    return UNIVARIATE[distribution].centre or None if distribution in UNIVARIATE else None
+    return (UNIVARIATE[distribution].centre or None) if distribution in UNIVARIATE else None

@@ -69,7 +69,7 @@ def describe(reading: Integrated) -> Reading:
     ]
     order = list(program.parameters)
     priors.sort(key=lambda prior: order.index(prior.parameters[0]))
-    notes = reshaping_notes(reading.steps, program) + _wall_notes(reading.steps)
+    notes = reshaping_notes(reading.steps, program) + _undefined_value_notes(reading.steps)
     if reading.prior.status == "no-likelihood":
         notes = ["Nothing is scored, so the result is the integral of the program as it is written."]
     return Reading(describe_roles(found, reading.bounds).lines, tuple(priors), tuple(notes))
@@ -125,7 +125,7 @@ def reshaping_notes(steps: list[Step], program: Program, about: str | None = Non
     return notes
 
 
-def _wall_notes(steps: list[Step]) -> list[str]:
+def _undefined_value_notes(steps: list[Step]) -> list[str]:
     cut = [step for step in steps if not (step.mass and is_normalised(step.mass.log_value, step.mass.error))]
     walls = {factor.parameters for step in cut for factor in step.factors if factor.is_wall and not factor.term}
     return [

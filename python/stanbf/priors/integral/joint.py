@@ -53,14 +53,14 @@ def sampled(group: list[Parameter], remainder: Remainder, seed: int) -> Mass | N
         return None
     if integrand.grows(np.random.default_rng(seed)):
         return Mass(math.inf)
-    rough = sequential_monte_carlo(Target(integrand), dimension, seed, width=1.5)
-    if rough.problems:
+    smc_result = sequential_monte_carlo(Target(integrand), dimension, seed, width=1.5)
+    if smc_result.problems:
         return None
-    fine = bridge_sampling(rough.particles, integrand, seed=seed, proposals=_PROPOSALS)
-    gap, error = fine.log_integral - rough.log_integral, math.hypot(fine.mcse, rough.mcse)
-    if not fine.reliable or not agree(gap, error) or fine.mcse > _MAX_ERROR:
+    bridged = bridge_sampling(smc_result.particles, integrand, seed=seed, proposals=_PROPOSALS)
+    gap, error = bridged.log_integral - smc_result.log_integral, math.hypot(bridged.mcse, smc_result.mcse)
+    if not bridged.reliable or not agree(gap, error) or bridged.mcse > _MAX_ERROR:
         return None
-    return Mass(fine.log_integral, fine.mcse)
+    return Mass(bridged.log_integral, bridged.mcse)
 
 
 def is_normalised(log_constant: float, error: float) -> bool:
@@ -111,7 +111,9 @@ class _Integrand:
         points = starts + (np.array([24.0, 28.0, 32.0])[:, None] * axes[:, None])
         values = self(points.reshape(-1, dimension)).reshape(points.shape[:3])
         level = np.isfinite(values).all(axis=2) & (np.diff(values, axis=2) > -1e-6).all(axis=2)
-        return bool((level & (np.abs(np.diff(values, 2, axis=2)[:, :, 0]) < 1e-3)).all(axis=0).any())
+        straight = np.abs(np.diff(values, 2, axis=2)[:, :, 0]) < 1e-3
+        # Both are (start, direction), and one direction must show this from every start.
+        return bool((level & straight).all(axis=0).any())
 
     def _unbounded(self, parameter: Parameter) -> Array:
         if parameter.kind != "elementwise":

@@ -54,9 +54,9 @@ def gaussian(parameter: Parameter, remainder: Remainder, rng: Generator, point: 
         rows[:, parameter.free] = values
         return rows
 
-    slopes = remainder.evaluator.slopes(terms_in(factors), placed(np.vstack([np.zeros(size), np.eye(size)])))[
-        :, parameter.free
-    ]
+    # The gradient of a quadratic is linear, so its change along each axis is a row of the precision matrix.
+    origin_and_axes = placed(np.vstack([np.zeros(size), np.eye(size)]))
+    slopes = remainder.evaluator.slopes(terms_in(factors), origin_and_axes)[:, parameter.free]
     if not np.isfinite(slopes).all():
         return None
     precision = slopes[0] - slopes[1:]

@@ -129,7 +129,7 @@ def _log_mass(group: list[Parameter], densities: list[_Density], remainder: Rema
         return None
     if not densities[0].call.distribution.startswith("lkj"):
         return ReadOff(group, 0.0, [])
-    excess = _lkj_excess(group[0], remainder) if len(group) == 1 else math.nan
+    excess = _measured_lkj_constant(group[0], remainder) if len(group) == 1 else math.nan
     return ReadOff(group, excess, []) if math.isfinite(excess) else None
 
 
@@ -250,13 +250,13 @@ def _log_volume(parameter: Parameter, remainder: Remainder) -> float | None:
     if parameter.kind == "corr_matrix":
         return math.prod(shape[:-2]) * _log_lkj_mass(shape[-1], 1.0)
     if parameter.kind == "cholesky_factor_corr":
-        balls = np.arange(1, shape[-1]) / 2  # each row's free values fill a unit ball
+        balls = np.arange(1, shape[-1]) / 2  # Each row's free values fill a unit ball.
         return math.prod(shape[:-2]) * float(np.sum(balls * math.log(math.pi) - gammaln(balls + 1)))
     return None
 
 
-def _lkj_excess(parameter: Parameter, remainder: Remainder) -> float:
-    """Stan's LKJ constant has been wrong before, so it is measured, at the identity, against the formula."""
+def _measured_lkj_constant(parameter: Parameter, remainder: Remainder) -> float:
+    """The log integral of Stan's LKJ density, measured at the identity against the formula. It should be 0."""
     shape = _shape(parameter, remainder)
     size, count = shape[-1], math.prod(shape[:-2])
     rows: Array = np.tile(remainder.probes[0], (1 + count, 1))

@@ -12,6 +12,8 @@ from stanbf.priors.roles.forms import MIXING, SQUARING
 from stanbf.priors.roles.rules import Rule
 
 _QUADRATIC = SQUARING | {"sum", "product", "log"}
+# These rank what a term holds by how much it looks like a likelihood.
+_NO_SIGN, _CONSTRAINT_ON_DATA, _NUMBERS_ALONE, _SCALAR_DATA, _INDEX_DATA, _SERIES = range(6)
 
 
 def _by_mark(term: Term, found: Findings) -> Rule | None:
@@ -170,14 +172,14 @@ def _as_the_only_likelihood(term: Term, found: Findings) -> Rule | None:
         return None
     weights = {other: _weight_of_data(other, found) for other in found.undecided}
     most = max(weights.values())
-    if weights[term] != most or most == 0:
+    if weights[term] != most or most == _NO_SIGN:
         return None
     rivals = [other for other, weight in weights.items() if weight == most]
-    lighter = joined(other.value for other, weight in weights.items() if 0 < weight < most).parameters
+    lighter = joined(other.value for other, weight in weights.items() if _NO_SIGN < weight < most).parameters
     lacking = found.parameters_in(_subject(term, found)) - found.covered - lighter
     if most <= _NUMBERS_ALONE and not term.is_constraint:
         # A Jacobian looks just the same, and so does a prior whose likelihood is switched off.
-        doubtful = lacking or found.has_likelihood or any(_prior_jacobians(other, found) for other in rivals)
+        doubtful = lacking or found.has_likelihood or any(_may_be_prior_jacobian(other, found) for other in rivals)
         return None if doubtful else Rule.ONLY_LIKELIHOOD
     # Terms that use the same data stand or fall together. Others may be the prior that a parameter lacks.
     has_rival = found.has_likelihood or not all(_share_data(term, other, found) for other in rivals)
@@ -190,29 +192,23 @@ def _share_data(first: Term, second: Term, found: Findings) -> bool:
     return first is second or bool((ours - first.flow.predictors) & (theirs - second.flow.predictors))
 
 
-_NUMBERS_ALONE = 2
-
-
 def _weight_of_data(term: Term, found: Findings) -> int:
-    """How much a term looks like a likelihood, from 0 for not at all, to 5 for one that holds a series."""
+    """How much a term looks like a likelihood, from `_NO_SIGN` up to `_SERIES` for one that holds many data."""
     forms = found.forms
     densities = forms.densities(term)
     flow = joined(call.variate | (forms.location(call) or Flow()) for call in densities) if densities else term.flow
     if found.named or (flow.data and found.is_setting(flow)) or _smooths(term, found):
-        return 0
+        return _NO_SIGN
     if term.is_constraint:
-        return 1 if forms.containers(flow.inputs) else 0
+        return _CONSTRAINT_ON_DATA if forms.containers(flow.inputs) else _NO_SIGN
     if not found.parameters_in(term.flow):
-        return 0 if found.forms.program.parameters.keys() - forms.run.empty else _NUMBERS_ALONE + 1
-    return (
-        5
-        if flow.series
-        else 4
-        if forms.containers(flow.selectors)
-        else 3
-        if flow.data or term.calls
-        else _NUMBERS_ALONE
-    )
+        # A model with no parameters has no prior, so there even a constant counts as data.
+        return _NO_SIGN if forms.program.parameters.keys() - forms.run.empty else _SCALAR_DATA
+    if flow.series:
+        return _SERIES
+    if forms.containers(flow.selectors):
+        return _INDEX_DATA
+    return _SCALAR_DATA if flow.data or term.calls else _NUMBERS_ALONE
 
 
 def _as_a_constraint(term: Term, found: Findings) -> Rule | None:
@@ -230,16 +226,16 @@ def _as_a_jacobian(term: Term, found: Findings) -> Rule | None:
     parameters = found.parameters_in(term.flow)
     if not parameters or found.forms.calls(term) or not found.has_likelihood:
         return None
-    of_prior, of_likelihood = _prior_jacobians(term, found), _likelihood_jacobians(term, found)
+    of_prior, of_likelihood = _may_be_prior_jacobian(term, found), _may_be_likelihood_jacobian(term, found)
     if of_likelihood and not of_prior:
         # Were the parameter without a prior, this could be that prior.
         return Rule.JACOBIAN_OF_LIKELIHOOD if parameters <= found.covered else None
-    rivals = [other for other in found.undecided if other is not term and _prior_jacobians(other, found)]
+    rivals = [other for other in found.undecided if other is not term and _may_be_prior_jacobian(other, found)]
     alone = not any(other.flow.parameters & parameters for other in rivals)
     return Rule.JACOBIAN_OF_PRIOR if of_prior and not of_likelihood and alone else None
 
 
-def _prior_jacobians(term: Term, found: Findings) -> bool:
+def _may_be_prior_jacobian(term: Term, found: Findings) -> bool:
     """Whether a term could be the Jacobian for priors whose variates are transformed."""
     parameters = found.parameters_in(term.flow)
     variates = joined(call.variate for call in found.transformed("prior") if call.variate.parameters & parameters)
@@ -248,7 +244,7 @@ def _prior_jacobians(term: Term, found: Findings) -> bool:
     return bool(parameters) and parameters <= variates.parameters and used <= known and not term.calls
 
 
-def _likelihood_jacobians(term: Term, found: Findings) -> bool:
+def _may_be_likelihood_jacobian(term: Term, found: Findings) -> bool:
     parameters = found.parameters_in(term.flow)
     rescaled = [call for call in found.transformed("likelihood") if not call.variate.added & found.observed]
     return bool(parameters) and parameters <= joined(call.variate for call in rescaled).parameters
@@ -317,7 +313,7 @@ def _looks_like_likelihood(term: Term, found: Findings) -> bool:
 def _lacks_its_jacobian(term: Term, found: Findings) -> bool:
     """Whether the likelihood calls for a Jacobian that only this term could be."""
     written = joined(other.value for other in found.having("likelihood") if not other.calls).parameters
-    return _likelihood_jacobians(term, found) and not term.value.parameters <= written
+    return _may_be_likelihood_jacobian(term, found) and not term.value.parameters <= written
 
 
 def _as_a_normaliser_of_priors(term: Term, found: Findings) -> Rule | None:

@@ -139,9 +139,9 @@ class Findings:
         """The data through which a term grows with the number of observations."""
         sizes = self.forms.sizes_of(self.observed)
         flow = term.value | term.repeats
-        return (flow.data & (sizes.data | self.observed) | flow.counted & self.observed) - (
-            term.value.data & self.observed
-        )
+        counting = (flow.data & (sizes.data | self.observed)) | (flow.counted & self.observed)
+        # Observations whose values enter the term are scored by it, and not merely counted.
+        return counting - (term.value.data & self.observed)
 
     def beside(self, term: Term) -> list[Term]:
         """The other terms of its statement that have densities and a role."""
@@ -162,6 +162,6 @@ def numbers_in(value: object) -> Array:
     """
     try:
         return np.asarray(value, dtype=float).ravel()
-    except (TypeError, ValueError):  # it holds tuples, which JSON writes as objects
+    except (TypeError, ValueError):  # It holds tuples, which JSON writes as objects.
         parts = value.values() if isinstance(value, dict) else value
         return np.concatenate([np.empty(0), *map(numbers_in, parts)])  # type: ignore[call-overload]

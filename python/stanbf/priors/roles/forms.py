@@ -51,7 +51,7 @@ class Forms:
 
     def densities(self, term: Term) -> list[Call]:
         """A term's densities and masses, apart from those of a plain number, such as `bernoulli_lpmf(1 | p)`."""
-        found = (inner for call in self.calls(term) for inner in self._opened(call))
+        found = (inner for call in self.calls(term) for inner in self._with_inner_densities(call))
         return [call for call in found if not call.is_tail and self.variate(call) != "number"]
 
     def variate(self, call: Call) -> Variate:
@@ -134,7 +134,7 @@ class Forms:
         candidates = (flow.residuals, flow.data - flow.predictors, flow.data, flow.selectors)
         return next(filter(None, map(self.containers, candidates)), flow.residuals or flow.data)
 
-    def _opened(self, call: Call) -> list[Call]:
+    def _with_inner_densities(self, call: Call) -> list[Call]:
         """A distribution of the user's may hide densities of another role than its own variate suggests."""
         inner = [found for found in self.program.inner_calls(call) if found.number not in self.run.silent]
         if self.variate(call) == "data":

@@ -75,7 +75,7 @@ def find_parameters(evaluator: Evaluator) -> list[Parameter]:
             continue
         places, values = np.flatnonzero(free == name), np.flatnonzero(stored == name)
         if variable.is_elementwise:
-            kind, values = "elementwise", _matched(evaluator, places, values)
+            kind, values = "elementwise", _in_unconstrained_order(evaluator, places, values)
         else:
             kind = "tuple" if variable.is_tuple else variable.kinds.pop()
         shaped_by = program.flow_of(variable.declared.find("bound")).parameters
@@ -94,10 +94,11 @@ def limits(parameter: Parameter, evaluator: Evaluator, known: Array, points: Arr
     middle = evaluator.constrain(rows)[:, parameter.stored]
     rows[:, parameter.free] = 1
     half = (evaluator.constrain(rows)[:, parameter.stored] - middle) / math.tanh(0.5)
+    # An unconstrained 0 maps to midway between two bounds, or to exp(0) = 1 away from a single one.
     distance = np.where(np.isfinite(lower) & np.isfinite(upper), half, 1.0)
-    return np.where(np.isfinite(lower), middle - distance, lower), np.where(
-        np.isfinite(upper), middle + distance, upper
-    )
+    moved_lower = np.where(np.isfinite(lower), middle - distance, lower)
+    moved_upper = np.where(np.isfinite(upper), middle + distance, upper)
+    return moved_lower, moved_upper
 
 
 def elements(parameter: Parameter, evaluator: Evaluator, point: Array) -> list[Element]:
@@ -110,18 +111,18 @@ def elements(parameter: Parameter, evaluator: Evaluator, point: Array) -> list[E
     found = []
     for before, middle, after, further in evaluator.constrain(rows)[:, parameter.stored].T.tolist():
         step = after - middle
-        if abs(step) > 2 * abs(middle - before):  # a bound, plus or minus exp(u)
-            axis = Axis(_tidy(middle - 1), math.inf) if step > 0 else Axis(-math.inf, _tidy(middle + 1))
-        elif further - after < 0.8 * step:  # the logistic curve
+        if abs(step) > 2 * abs(middle - before):  # Steps that grow show one bound, plus or minus exp(u).
+            axis = Axis(_snapped(middle - 1), math.inf) if step > 0 else Axis(-math.inf, _snapped(middle + 1))
+        elif further - after < 0.8 * step:  # Steps that shrink show the logistic curve between two bounds.
             half = step / math.tanh(0.5)
-            axis = Axis(_tidy(middle - half, half), _tidy(middle + half, half))
+            axis = Axis(_snapped(middle - half, half), _snapped(middle + half, half))
         else:
             axis = Axis()
         found.append(Element(axis, middle, step))
     return found
 
 
-def _tidy(bound: float, scale: float = 1.0) -> float:
+def _snapped(bound: float, scale: float = 1.0) -> float:
     """Undo rounding, so that bounds of 0 and 1 are recognised."""
     return float(round(bound)) if abs(bound - round(bound)) < 1e-14 * scale else bound
 
@@ -134,7 +135,7 @@ def log_jacobian(parameter: Parameter, evaluator: Evaluator, points: Array) -> A
     return np.asarray(np.log(np.abs(ahead - behind) / 2e-4).sum(axis=1))
 
 
-def _matched(evaluator: Evaluator, free: Array, stored: Array) -> Array:
+def _in_unconstrained_order(evaluator: Evaluator, free: Array, stored: Array) -> Array:
     """The `stored` indices, in the order of the `free` ones that they come from.
 
     Arrays are ordered differently on the two sides. Spell each free index in binary to see where it goes.

@@ -72,7 +72,8 @@ class Likelihood:
         """What is done to the observations, other than adding to them, before a density or a mass is taken."""
         flows = [self.found.forms.scored_flow(call) for call in self.calls if not call.is_tail]
         changed = [flow for flow in flows if flow.data & self.names and not flow.added & self.names]
-        return joined(changed).operations - {"sum"} or frozenset(["sum"] if joined(changed).operations else [])
+        operations = joined(changed).operations
+        return (operations - {"sum"}) or operations
 
     @cached_property
     def is_discrete(self) -> bool:
@@ -104,14 +105,16 @@ class Likelihood:
             names = frozenset[str]().union(*(own for own, _ in each))
             if names and names & (found.named or names):
                 return names & (found.named or names), bool(found.named) or all(is_certain for _, is_certain in each)
-        return found.observed & (found.named or forms.containers(found.observed)) if self.terms else frozenset(), True
+        if not self.terms:
+            return frozenset(), True
+        return found.observed & (found.named or forms.containers(found.observed)), True
 
     def under(self, changed: Mapping[str, Array], points: Array) -> Array:
         """The log likelihood at each point, with some of the data replaced. NaN if the program refuses them."""
         try:
             with self.evaluator.under(changed) as other:
                 return other.values(self.terms, points)
-        except (InputError, ValueError):  # the values break a constraint, or change the number of parameters
+        except (InputError, ValueError):  # The values break a constraint, or change the number of parameters.
             return np.full(len(points), math.nan)
 
     def tally(self) -> Tally:

@@ -130,10 +130,10 @@ def difference(first: Observations, second: Observations) -> Difference | None:
     return None
 
 
-def _as_assumed(old: Observations) -> Scored:
+def _as_assumed(saved: Observations) -> Scored:
     """What to assume of a saved result that has no `scored`, and so shows only whether its data were transformed."""
-    jacobian: Literal["missing", "not needed"] = "missing" if old.scale else "not needed"
-    return Scored(jacobian=jacobian, excess=None if old.scale else 0.0, inputs={}, selection={})
+    jacobian: Literal["missing", "not needed"] = "missing" if saved.scale else "not needed"
+    return Scored(jacobian=jacobian, excess=None if saved.scale else 0.0, inputs={}, selection={})
 
 
 def _in_number(ours: Scored, theirs: Scored) -> Difference | None:
@@ -175,8 +175,9 @@ def _in_passes(first: Observations, second: Observations) -> Difference | None:
     def size(side: Observations) -> int:
         if side.scored is None:
             return side.count
-        # 0.1.0 did not count censored values.
-        return round(side.scored.passes or (side.scored.count or 0) - (len(scored) < 2) * (side.scored.censored or 0))
+        # The count of a result with no `scored` leaves out censored values, so the other's must too.
+        left_out = (side.scored.censored or 0) if len(scored) < 2 else 0
+        return round(side.scored.passes or (side.scored.count or 0) - left_out)
 
     sizes = size(first), size(second)
     if min(sizes) and sizes[0] != sizes[1]:
@@ -241,9 +242,9 @@ def _in_scale(first: Observations, second: Observations, ours: Scored, theirs: S
 
 def _is_hard_to_tell(first: Observations, second: Observations, ours: Scored, theirs: Scored) -> bool:
     """Whether both do the same kind of thing to the data, and nothing measured shows that they differ."""
-    is_old = first.scored is None or second.scored is None
+    lacks_a_record = first.scored is None or second.scored is None
     no_fault = "missing" not in (ours.jacobian, theirs.jacobian) or ours.densities == theirs.densities == 0
-    return is_old or (no_fault and not _differ(ours.values, theirs.values))
+    return lacks_a_record or (no_fault and not _differ(ours.values, theirs.values))
 
 
 def _differ(ours: float | None, theirs: float | None) -> bool:

@@ -46,7 +46,7 @@ UNMEASURED = Tally(*[math.nan] * 6)
 def scored_slot(call: Call, forms: Forms) -> int:
     """Which argument holds the observations: 0 for the variate or, in a likelihood written backwards, the location."""
     is_backwards = forms.variate(call) == "parameters" and forms.location(call) and not call.is_tail
-    return location_slot(call.distribution) or 0 if is_backwards else 0
+    return (location_slot(call.distribution) or 0) if is_backwards else 0
 
 
 def tally_calls(term: Term, slots: dict[Call, int], evaluator: Evaluator, points: Array) -> Tally:
@@ -61,7 +61,8 @@ def tally_calls(term: Term, slots: dict[Call, int], evaluator: Evaluator, points
     watched = {call.number: 1 << slot for call, slot in slots.items()}
     here, there = (evaluator.record([term], points[[place]], watched, ()) for place in (0, -1))
     scored = here.everything
-    fixed = scored.values == there.values if len(scored.values) == len(there.values) else scored.values * 0 > 0
+    is_paired = len(scored.values) == len(there.values)
+    fixed = scored.values == there.values if is_paired else np.zeros(len(scored.values), dtype=bool)
     hashes = np.where(fixed, hashed(scored.values), 0)
     forms = {call.number: call.form for call in slots}
     form = np.array([forms[number] for number in here.switches.tolist()], dtype=str)

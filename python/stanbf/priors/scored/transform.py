@@ -49,7 +49,7 @@ class Transform:
             if len(given) <= MOST_MOVED_SINGLY:
                 return self._of_any_transform(given, steps, scored)
             return self._of_each_value(given, steps, scored)
-        except (InputError, ValueError):  # the data are whole numbers, or are tied by a constraint
+        except (InputError, ValueError):  # The data are whole numbers, or are tied by a constraint.
             return None
 
     def _of_any_transform(self, given: Array, steps: Array, scored: Array) -> Array | None:
