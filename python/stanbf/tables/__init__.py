@@ -1,1 +1,5 @@
-"""Tables as people save them."""
+"""Tables as people save them.
+
+`read` turns a file into a `Table`, once `layout` and `header` have found where its rows begin. `trials`, `rolls` and
+`counts` then choose the columns for a test. Where a file can be read in two ways, each step refuses it and says why.
+"""

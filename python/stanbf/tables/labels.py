@@ -1,6 +1,7 @@
-"""A column as named outcomes: which spellings are one outcome, and which cells are missing."""
+"""A column as outcomes: which spellings are one outcome, and which cells are missing."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,43 +19,74 @@ _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(\.0*)?")
 
 @dataclass(frozen=True)
 class Labels:
-    """`names` are the outcomes in order of first appearance. `codes` has each row's place among them, or -1."""
+    """The outcome in each row of a column.
+
+    Args:
+        names: The outcomes in order of first appearance, or none for faces that are numbered from 1.
+        codes: Each row's place among the outcomes, or -1 where it is missing.
+    """
 
     names: list[str]
     codes: Array
 
-    @property
-    def repeat(self) -> bool:
-        return bool(np.count_nonzero(self.codes >= 0) > len(self.names))
-
 
 def read_labels(table: Table, place: int, named: Sequence[str] = ()) -> Labels:
-    """`named` are outcomes that the user has spelt out. They are never missing, and never merged with each other."""
-    codes, cells = table.distinct(place)
-    expected = {outcome_key(name) for name in named}
+    """Read a column as outcomes, and tell the user which spellings are counted as one.
+
+    Args:
+        table: The table.
+        place: The column.
+        named: Outcomes that the user has spelt out. They are never missing, and never merged with each other.
+    """
+    cells = table.distinct(place)
+    named_keys = set(map(outcome_key, named))
+    is_debris = [bool(DEBRIS.fullmatch(key)) and key not in named_keys for key in map(outcome_key, cells)]
+    table.refuse_cells(place, table.per_row(place, is_debris, False), "is not an outcome. Write NA if it is missing")
+    outcomes = _group_spellings(cells, named)
+    for spellings in outcomes:
+        if len(spellings) > 1:
+            progress.say(f"{table.label}: {' and '.join(map(repr, spellings))} are counted as one outcome.")
+    code_of = {cell: code for code, spellings in enumerate(outcomes) for cell in spellings}
+    codes = table.per_row(place, [code_of.get(cell, -1) for cell in cells], -1).astype(int)
+    return Labels([spellings[0] for spellings in outcomes], codes)
+
+
+def numbered_faces(table: Table, place: int, faces: int, remedy: str) -> Labels:
+    """Read a column as the faces of a die, numbered from 1.
+
+    Args:
+        table: The table.
+        place: The column.
+        faces: The highest face.
+        remedy: What to tell the user to do about a number that is not a face.
+    """
+    values = table.numbers(place)
+    is_face = np.isin(values, np.arange(1, faces + 1))
+    table.refuse_cells(place, ~is_face & ~np.isnan(values), f"is not a face from 1 to {faces}. {remedy}")
+    return Labels([], np.where(is_face, values - 1, -1).astype(int))
+
+
+def _group_spellings(cells: list[str], named: Sequence[str]) -> list[list[str]]:
+    """The spellings of each outcome, without those that mean a missing value."""
+    times_named = Counter(map(outcome_key, named))
     # Beside a plus sign, a dash is a minus sign.
-    missing = MISSING - expected - ({"-"} if "+" in map(tidy, cells) else set())
+    missing = MISSING - set(times_named) - ({"-"} if "+" in map(tidy, cells) else set())
     spellings: dict[str, list[str]] = {}
-    keys = []
-    for code, cell in enumerate(cells):
+    for cell in dict.fromkeys(cells):
         key = outcome_key(cell)
-        if DEBRIS.fullmatch(key) and key not in expected:
-            raise table.cell_error(place, int(np.argmax(codes == code)), "is not an outcome. Write NA if it is missing")
-        if cell in named and sum(outcome_key(name) == key for name in named) > 1:
+        if times_named[key] > 1 and cell in named:
             key = f"exactly {cell}"
         if key.lower() not in missing:
             spellings.setdefault(key, []).append(cell)
-        keys.append(key)
-    for same in spellings.values():
-        if len(set(same)) > 1:
-            progress.say(f"{table.label}: {' and '.join(map(repr, dict.fromkeys(same)))} are counted as one outcome.")
-    places = {key: number for number, key in enumerate(spellings)}
-    renumbered = np.array([*(places.get(key, -1) for key in keys), -1])
-    return Labels([same[0] for same in spellings.values()], renumbered[codes])
+    return list(spellings.values())
 
 
 def outcome_key(cell: str) -> str:
-    """What two spellings of one outcome share. Case does not count, except in genotypes such as AA, Aa and aa."""
+    """What two spellings of one outcome share. Case does not count, except in genotypes such as AA, Aa and aa.
+
+    Args:
+        cell: An outcome as it is spelt.
+    """
     text = " ".join(tidy(cell).split())
     if _GENOTYPE.fullmatch(text):
         return cell.strip()
@@ -64,11 +96,22 @@ def outcome_key(cell: str) -> str:
 
 
 def find_outcome(name: str, among: Sequence[str]) -> int | None:
-    """The place of a name, spelt exactly if it is there, and otherwise in any spelling."""
+    """The place of an outcome in a list, or None if it is not there.
+
+    Args:
+        name: The outcome. Its exact spelling is preferred, but any other will do.
+        among: The outcomes to search.
+    """
     if name in among:
         return among.index(name)
     return next((place for place, other in enumerate(among) if outcome_key(other) == outcome_key(name)), None)
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:
+    """Names joined by commas, for a message.
+
+    Args:
+        names: The names.
+        most: How many to show before "...".
+    """
     return ", ".join(names[:most]) + (", ..." if len(names) > most else "")

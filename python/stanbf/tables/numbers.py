@@ -1,4 +1,8 @@
-"""Numbers as they are typed: with a decimal point or comma, and perhaps with thousands marked."""
+"""Numbers as they are typed: with a decimal point or comma, and perhaps with thousands marked.
+
+Pandas reads the plain numbers. Its `thousands` option cannot read the rest, because it drops that mark wherever it
+stands, and so takes 1,5 for 15.
+"""
 
 import re
 import unicodedata
@@ -6,34 +10,70 @@ from collections.abc import Iterable
 
 DASHES = frozenset(["-", "\u2013", "\u2014"])
 MISSING = frozenset(["", "na", "n/a", "nan", "null", "#n/a", "<na>", ".", *DASHES])
-_SIGN, _EXPONENT = r"[+-]?", r"(e[+-]?\d+)?"
-_FORMS = {
-    mark: re.compile(rf"{_SIGN}((\d+|[1-9]\d{{0,2}}([{other} ']\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+){_EXPONENT}")
-    for mark, other in (".,", ",.")
-}
+
+# Thousands come in threes, and are marked by a space, an apostrophe, or the mark that is not the decimal one.
+_NUMBER = r"[+-]?((\d+|[1-9]\d{{0,2}}([{other} ']\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?"
+_FORMS = {mark: re.compile(_NUMBER.format(mark=mark, other=other)) for mark, other in (".,", ",.")}
+_TO_PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 
 
 def tidy(cell: str) -> str:
+    """The form in which cells are compared: in lower case, unpadded, and with plain digits and signs.
+
+    Args:
+        cell: A cell as it is spelt.
+    """
     return unicodedata.normalize("NFKC", cell).strip().lower().replace("\u2212", "-").replace("\u2019", "'")
 
 
-def marks_of(cell: str) -> set[str]:
-    """The decimal marks under which a tidied cell is a number."""
-    return {mark for mark, form in _FORMS.items() if form.fullmatch(cell)}
-
-
 def is_number(cell: str) -> bool:
-    return bool(marks_of(tidy(cell)))
+    """Whether a cell is a number under either decimal mark.
+
+    Args:
+        cell: A cell as it is spelt.
+    """
+    return bool(_possible_marks(tidy(cell)))
+
+
+def are_mostly_numbers(cells: Iterable[str]) -> bool:
+    """Whether a column is meant to be numbers: at least half of its values are.
+
+    Args:
+        cells: Cells as they are spelt. Missing values do not count.
+    """
+    present = [cell for cell in map(tidy, cells) if cell not in MISSING]
+    return bool(present) and 2 * sum(map(is_number, present)) >= len(present)
 
 
 def marks_shown(cells: Iterable[str]) -> set[str]:
-    """The marks that some tidied cell proves to be the decimal one, as 3,5 does and 1,234 does not."""
-    return {mark for cell in cells if len(marks := marks_of(cell)) == 1 for mark in marks}
+    """The marks that some cell proves to be the decimal one, as 3,5 does and 1,234 does not.
+
+    Args:
+        cells: Tidied cells.
+    """
+    return {mark for cell in cells if len(marks := _possible_marks(cell)) == 1 for mark in marks}
 
 
-def to_float(cell: str, mark: str) -> float:
-    """For a tidied cell that is a number under `mark`."""
-    return float(cell.translate(_TO_PLAIN[mark]))
+def to_float(cell: str, mark: str | None) -> float:
+    """The number in a cell.
+
+    Args:
+        cell: A tidied cell that is not missing.
+        mark: The decimal mark, or None if it is unknown.
+
+    Raises:
+        ValueError: With the rest of a sentence about the cell, such as "is not a number".
+    """
+    marks = _possible_marks(cell)
+    if not marks:
+        raise ValueError("is not a number")
+    if mark and mark not in marks:
+        raise ValueError("has another decimal mark than the rest")
+    if not mark and ("." in cell or "," in cell):
+        raise ValueError("could have decimals or thousands. Give the decimal mark with --decimal")
+    return float(cell.translate(_TO_PLAIN[mark or "."]))
 
 
-_TO_PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
+def _possible_marks(cell: str) -> set[str]:
+    """The decimal marks under which a tidied cell is a number."""
+    return {mark for mark, form in _FORMS.items() if form.fullmatch(cell)}

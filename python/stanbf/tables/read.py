@@ -6,6 +6,7 @@ import re
 import sys
 import warnings
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypedDict
@@ -17,15 +18,21 @@ from stanbf.errors import InputError
 from stanbf.files import PathLike, read_bytes
 from stanbf.settings import require_choice
 from stanbf.tables.layout import Layout, find_layout
-from stanbf.tables.numbers import DASHES, MISSING, marks_shown, tidy
+from stanbf.tables.numbers import DASHES, MISSING, tidy
 from stanbf.tables.table import Table
 
 MAX_BYTES = 500_000_000
-MAX_COLUMNS = 10_000
+_SAMPLED_LINES = 2000
 
 
 class FileOptions(TypedDict, total=False):
-    """`encoding` of a text file (UTF-8), `sheet` of a workbook, and `decimal` mark where that is ambiguous."""
+    """What the user can say about a file.
+
+    Args:
+        encoding: The encoding of a text file, if it is not UTF-8.
+        sheet: The sheet of a workbook, if several could be meant.
+        decimal: The decimal mark, "." or ",", if the file leaves it in doubt.
+    """
 
     encoding: str | None
     sheet: str | None
@@ -33,35 +40,26 @@ class FileOptions(TypedDict, total=False):
 
 
 def read_table(source: Any, wanted: Sequence[str], options: FileOptions, values: Collection[str] = ()) -> Table:
-    """`source` is a path, "-" for standard input, or anything that makes a DataFrame.
+    """Read a table, without its titles, empty rows and row names.
 
-    `wanted` are the columns and `values` the outcomes that the user has named. They help to find the header.
+    Args:
+        source: A path, "-" for standard input, or anything that makes a DataFrame.
+        wanted: The columns that the user has named. They help to find the header.
+        options: How to read a file.
+        values: The outcomes that the user has named. They are never taken for a header or for missing values.
     """
     if decimal := options.get("decimal"):
         require_choice("--decimal", decimal, ".", ",")
     if not isinstance(source, str | os.PathLike):
         return _from_memory(source, decimal)
     label = "standard input" if source == "-" else str(source)
-    if source != "-" and Path(source).is_file() and Path(source).stat().st_size > MAX_BYTES:
-        raise InputError(f"{label} is larger than the limit of {MAX_BYTES // 10**6} MB. Give a summary instead.")
-    if Path(source).suffix.lower() in (".xls", ".ods", ".numbers"):
-        raise InputError(f"{label} is in a format that cannot be read. Save it as .xlsx or CSV.")
-    if Path(source).suffix.lower() in (".xlsx", ".xlsm"):
-        return _from_text(_sheet_as_text(source, options.get("sheet")), label, wanted, values, decimal)
-    content = sys.stdin.buffer.read(MAX_BYTES + 1) if source == "-" else read_bytes(source)
-    if len(content) > MAX_BYTES:
-        raise InputError(f"{label} is larger than the limit of {MAX_BYTES // 10**6} MB. Give a summary instead.")
-    encoding = options.get("encoding") or "UTF-8"
-    try:
-        text = content.decode(encoding).removeprefix("\ufeff")
-    except LookupError:
-        raise InputError(f"--encoding {encoding} is not known. Try cp932, cp1252 or utf-16.") from None
-    except UnicodeError:
-        raise InputError(
-            f"{label} is not {encoding} text. Name its encoding with --encoding, such as cp932 (Shift-JIS), "
-            "cp1252 or utf-16."
-        ) from None
-    return _from_text(text, label, wanted, values, decimal)
+    text = _read_text(source, label, options).replace("\r\n", "\n").replace("\r", "\n")
+    lines = [line[0] for line in islice(re.finditer(r".*\n|.+", text), _SAMPLED_LINES)]
+    layout = find_layout(lines, label, wanted, values)
+    layout = replace(layout, decimal=decimal or layout.decimal)
+    frame = _read_rows(text[len("".join(lines[: layout.start])) :], layout, label, values)
+    _require_names_for_all(frame, layout, label)
+    return _data_columns(frame, layout, label)
 
 
 def _from_memory(source: Any, decimal: str | None) -> Table:
@@ -72,80 +70,76 @@ def _from_memory(source: Any, decimal: str | None) -> Table:
     return Table("the data", [str(name) for name in frame.columns], frame, decimal)
 
 
-def _sheet_as_text(path: PathLike, sheet: str | None) -> str:
-    content = io.BytesIO(read_bytes(path))
+def _read_text(source: PathLike, label: str, options: FileOptions) -> str:
+    """A file as text. A workbook's sheet becomes text too, so that its titles and header are found in the same way."""
+    suffix = Path(source).suffix.lower()
+    if suffix in (".xls", ".ods", ".numbers"):
+        raise InputError(f"{label} is in a format that cannot be read. Save it as .xlsx or CSV.")
+    if source != "-" and Path(source).is_file():
+        _require_within_limit(Path(source).stat().st_size, label)
+    # The size of a pipe is known only once it has been read.
+    content = sys.stdin.buffer.read(MAX_BYTES + 1) if source == "-" else read_bytes(source)
+    _require_within_limit(len(content), label)
+    if suffix in (".xlsx", ".xlsm"):
+        return _sheet_as_text(content, label, options.get("sheet"))
+    return _decode(content, label, options.get("encoding") or "UTF-8")
+
+
+def _require_within_limit(size: int, label: str) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{label} is larger than the limit of {MAX_BYTES // 10**6} MB. Give a summary instead.")
+
+
+def _decode(content: bytes, label: str, encoding: str) -> str:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            sheets = pd.read_excel(
-                content, sheet_name=None, header=None, dtype=object, engine="openpyxl", keep_default_na=False
-            )
-    except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
-        raise InputError(f"{path} is not a readable workbook: {error}.") from None
-    numeric = [
-        name for name, cells in sheets.items() if any(isinstance(c, int | float) for c in cells.stack().dropna())
-    ]
-    filled = [name for name, cells in sheets.items() if not cells.empty] or list(sheets)[:1]
-    choices = [name for name in sheets if tidy(name) == tidy(sheet)] if sheet else numeric or filled
-    if len(choices) != 1:
-        raise InputError(f"{path} has the sheets {', '.join(map(repr, sheets))}. Choose one with --sheet.")
-    if len(filled) > 1 and not sheet:
-        progress.say(f"{path}: reading {choices[0]!r}, the only sheet with numbers. --sheet chooses another.")
-    # An exponent keeps a stored number from looking like thousands.
-    cells = sheets[choices[0]].map(lambda c: f"{c:.16e}" if isinstance(c, float) and c % 1 else c, na_action="ignore")
+        text = content.decode(encoding).removeprefix("\ufeff")
+    except LookupError:
+        raise InputError(f"--encoding {encoding} is not known. Try cp932, cp1252 or utf-16.") from None
+    except UnicodeError:
+        raise InputError(
+            f"{label} is not {encoding} text. Name its encoding with --encoding, such as cp932 (Shift-JIS), "
+            "cp1252 or utf-16."
+        ) from None
+    if "\0" in text:
+        raise InputError(f"{label} is not a table of text. If it is UTF-16, pass --encoding utf-16.")
+    return text
+
+
+def _sheet_as_text(content: bytes, label: str, sheet: str | None) -> str:
+    try:
+        with warnings.catch_warnings(action="ignore"), pd.ExcelFile(io.BytesIO(content), engine="openpyxl") as book:
+            sheets = pd.read_excel(book, sheet_name=None, header=None, dtype=object, keep_default_na=False)
+    except Exception as error:  # Openpyxl passes on whatever its zip and XML parsers raise.
+        raise InputError(f"{label} is not a readable workbook: {error}.") from None
+    cells = _choose_sheet(sheets, label, sheet)
+    # An exponent keeps a stored number such as 1.234 from looking like thousands.
+    cells = cells.map(lambda cell: f"{cell:.16e}" if isinstance(cell, float) and cell % 1 else cell, na_action="ignore")
     return cells.to_csv(sep="\t", header=False, index=False)
 
 
-def _from_text(text: str, label: str, wanted: Sequence[str], values: Collection[str], decimal: str | None) -> Table:
-    if "\0" in text:
-        raise InputError(f"{label} is not a table of text. If it is UTF-16, pass --encoding utf-16.")
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    head = [line[0] for line in islice(re.finditer(r".*\n|.+", text), 2000)]
-    layout = find_layout(head, label, wanted, values)
-    if layout.width > MAX_COLUMNS:
-        raise InputError(f"{label} has {layout.width:,} columns, above the limit of {MAX_COLUMNS:,}.")
-    cells = [tidy(cell) for row in layout.sample for cell in row]
-    mark = decimal or _usual_mark(layout, marks_shown(cells))
-    frame = _rows(text[sum(map(len, head[: layout.start])) :], layout, label, mark, values)
-    for place in range(len(layout.names), layout.width + 1):
-        if beyond := [row for row, cell in frame[place].dropna().items() if tidy(str(cell)) not in MISSING]:
-            raise InputError(
-                f"{label}, row {beyond[0]}, has more values than the header has names. "
-                "With decimal commas, separate the columns by semicolons."
-            )
-    kept = [
-        place
-        for place, name in enumerate(layout.names)
-        # A separator at the end of each line leaves a column with neither name nor values.
-        if not _is_row_name(name, place) and (name not in ("", f"column {place + 1}") or frame[place].notna().any())
-    ]
-    if not kept:
-        raise InputError(f"{label} holds no values.")
-    return Table(label, [layout.names[place] or f"column {place + 1}" for place in kept], frame.iloc[:, kept], mark)
+def _choose_sheet(sheets: dict[str, pd.DataFrame], label: str, sheet: str | None) -> pd.DataFrame:
+    """The sheet that the user named, or else the only one with numbers, or else the only one that is not empty."""
+    filled = [name for name, cells in sheets.items() if not cells.empty] or list(sheets)[:1]
+    numeric = [name for name in filled if any(isinstance(cell, int | float) for cell in sheets[name].stack().dropna())]
+    choices = [name for name in sheets if tidy(name) == tidy(sheet)] if sheet else numeric or filled
+    if len(choices) != 1:
+        raise InputError(f"{label} has the sheets {', '.join(map(repr, sheets))}. Choose one with --sheet.")
+    if len(filled) > 1 and not sheet:
+        progress.say(f"{label}: reading {choices[0]!r}, the only sheet with numbers. --sheet chooses another.")
+    return sheets[choices[0]]
 
 
-def _usual_mark(layout: Layout, shown: set[str]) -> str | None:
-    """What the file shows, or else the convention that goes with its separator."""
-    if len(shown) == 1:
-        return shown.pop()
-    marked = {mark for row in layout.sample for cell in row if cell[-1:].isdigit() for mark in ".," if mark in cell}
-    conventional = "," if layout.separator == ";" else "."
-    return conventional if not shown and marked <= {conventional} else None
+def _read_rows(body: str, layout: Layout, label: str, values: Collection[str]) -> pd.DataFrame:
+    """The rows below the header, by their numbers in the file.
 
-
-def _rows(body: str, layout: Layout, label: str, mark: str | None, values: Collection[str]) -> pd.DataFrame:
-    """The rows below the header, by their numbers in the file. Empty ones are left out, and a row of NA is kept."""
+    Empty rows are left out, but a row of NA is kept, so that it is counted as missing. Only a second reading, as text,
+    tells the two apart. In a lone column, an empty row is an empty cell, and so a missing value.
+    """
     # Whether a dash is a missing value or a minus sign depends on the rest of its column.
-    missing = MISSING - DASHES - {tidy(value) for value in values}
-    frame = _parse(
-        body.rstrip(f"\n {layout.separator}"),
-        layout,
-        label,
-        na_values=[*missing, *(token.upper() for token in missing), "NaN"],
-        # Where the mark is unknown, no character is one, and every fraction stays text.
-        decimal=mark or "\x1e",
-    )
+    missing = MISSING - DASHES - set(map(tidy, values))
+    na_values = [*missing, *map(str.upper, missing), "NaN"]
+    frame = _parse(body.rstrip(f"\n {layout.separator}"), layout, label, na_values=na_values)
     without_values = frame.index[frame.isna().all(axis=1)]
-    # In a lone column, an empty row is an empty cell, and so a missing value.
     if len(without_values) and layout.width > 1:
         spelt = _parse(body, layout, label, dtype=str, na_values=[""], nrows=without_values[-1] + 1)
         frame = frame.drop(without_values[spelt.loc[without_values].isna().all(axis=1)])
@@ -154,13 +148,15 @@ def _rows(body: str, layout: Layout, label: str, mark: str | None, values: Colle
 
 
 def _parse(body: str, layout: Layout, label: str, **options: Any) -> pd.DataFrame:
-    """Pandas reads plain numbers quickly. A column with anything else in it is left as text."""
+    """Have pandas read the rows. It leaves as text any column that holds more than plain numbers."""
     try:
         frame: pd.DataFrame = pd.read_csv(
             # After an empty first row, pandas never takes the start of a long row for an index.
             io.BytesIO(f"\n{body}".encode()),
             sep=layout.separator,
-            header=None,
+            # Where the mark is unknown, a character that is in no file keeps every fraction as text.
+            decimal=layout.decimal or "\x1e",
+            # The spare column takes the empty cell after a separator at the end of a line.
             names=range(layout.width + 1),
             skipinitialspace=True,
             skip_blank_lines=False,
@@ -169,15 +165,28 @@ def _parse(body: str, layout: Layout, label: str, **options: Any) -> pd.DataFram
             **options,
         )
     except pd.errors.ParserError as error:
-        found = re.search(r"in line (\d+), saw", str(error))
-        cause = (
-            f"row {int(found[1]) + layout.start - 1} has too many values"
-            if found
-            else "a quotation mark is never closed"
-        )
-        raise InputError(f"{label} cannot be read: {cause}.") from None
+        if line := re.search(r"in line (\d+), saw", str(error)):
+            row = int(line[1]) + layout.start - 1
+            raise InputError(f"{label} cannot be read: row {row} has too many values.") from None
+        raise InputError(f"{label} cannot be read: a quotation mark is never closed.") from None
     return frame.iloc[1:]
 
 
-def _is_row_name(name: str, place: int) -> bool:
-    return place == 0 and name in ("", "Unnamed: 0")
+def _require_names_for_all(frame: pd.DataFrame, layout: Layout, label: str) -> None:
+    """Refuse a value that lies to the right of the last name."""
+    for place in frame.columns[len(layout.names) :]:
+        if rows := [row for row, cell in frame[place].dropna().items() if tidy(str(cell)) not in MISSING]:
+            raise InputError(
+                f"{label}, row {rows[0]}, has more values than the header has names. "
+                "With decimal commas, separate the columns by semicolons."
+            )
+
+
+def _data_columns(frame: pd.DataFrame, layout: Layout, label: str) -> Table:
+    """The table without the row names that R and pandas write, and without columns that have no name or values."""
+    names = [name or f"column {place + 1}" for place, name in enumerate(layout.names)]
+    places = range(1 if layout.names[0] in ("", "Unnamed: 0") else 0, len(names))
+    kept = [place for place in places if names[place] != f"column {place + 1}" or frame[place].notna().any()]
+    if not kept:
+        raise InputError(f"{label} holds no values.")
+    return Table(label, [names[place] for place in kept], frame.iloc[:, kept], layout.decimal)

@@ -1,4 +1,4 @@
-"""A table's columns, as numbers or as labels, with errors that name the column and the row."""
+"""A table's columns, as numbers or as text, with errors that name the column and the row."""
 
 import re
 from collections.abc import Sequence
@@ -10,17 +10,22 @@ import pandas as pd
 
 from stanbf.arrays import Array
 from stanbf.errors import InputError
-from stanbf.tables.numbers import MISSING, marks_of, marks_shown, tidy, to_float
+from stanbf.tables.numbers import MISSING, are_mostly_numbers, marks_shown, tidy, to_float
 
 _TOTALS = ("total", "totals", "grand total", "sum", "\u5408\u8a08")
 _AVERAGES = ("mean", "average", "\u5e73\u5747")
+_SAMPLED_CELLS = 1000
 
 
 @dataclass(frozen=True)
 class Table:
-    """Columns are addressed by place. `frame` is indexed by the row numbers that the user sees.
+    """The rows below a header. Names can repeat, so a column is known by its place, counted from 0.
 
-    `decimal` is the mark to assume where a column does not show its own, or None if that is unknown.
+    Args:
+        label: What messages call the table, such as its file's name.
+        names: The name of each column.
+        frame: The cells, indexed by the row numbers that the user sees.
+        decimal: The mark to assume where a column does not show its own, or None if that is unknown.
     """
 
     label: str
@@ -28,9 +33,19 @@ class Table:
     frame: pd.DataFrame
     decimal: str | None
 
+    @property
+    def places(self) -> range:
+        """The places of all the columns."""
+        return range(len(self.names))
+
     def find(self, name: str) -> int:
-        exact = [place for place, own in enumerate(self.names) if own == name]
-        found = exact or [place for place, own in enumerate(self.names) if tidy(own) == tidy(name)]
+        """The place of the column that the user has named.
+
+        Args:
+            name: The column's name. Its case matters only between columns that differ in nothing else.
+        """
+        exact = [place for place in self.places if self.names[place] == name]
+        found = exact or [place for place in self.places if tidy(self.names[place]) == tidy(name)]
         if len(found) > 1:
             raise InputError(f"{self.label} has {len(found)} columns named `{name}`. Rename one.")
         if not found:
@@ -38,86 +53,149 @@ class Table:
         return found[0]
 
     def only(self, candidates: Sequence[int]) -> int:
-        """The one candidate. Among several, the user has to choose."""
+        """The one candidate. Among several, the user has to choose.
+
+        Args:
+            candidates: The places of the columns that could be meant.
+        """
         if len(candidates) != 1:
             raise InputError(f"choose one of the columns of {self.label} with --column: {self.listing()}.")
         return candidates[0]
 
-    def headed(self, pattern: re.Pattern[str]) -> list[int]:
-        return [place for place, name in enumerate(self.names) if pattern.fullmatch(tidy(name))]
+    def headed(self, *patterns: re.Pattern[str]) -> list[int]:
+        """The places of the columns with certain headings.
 
-    def heading(self, place: int) -> str | None:
-        """None for a column that came without a name."""
-        return None if self.names[place] in (str(place), f"column {place + 1}") else self.names[place]
-
-    def is_empty(self, place: int) -> bool:
-        return all(tidy(cell) in MISSING for cell in self.distinct(place)[1])
-
-    def listing(self, places: Sequence[int] | None = None) -> str:
-        names = [f"`{self.names[place]}`" for place in places or range(len(self.names))]
-        return ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
+        Args:
+            patterns: Headings from `words`. The columns that match the first come first.
+        """
+        return [place for pattern in patterns for place in self.places if pattern.fullmatch(tidy(self.names[place]))]
 
     def numeric_places(self) -> list[int]:
-        """The columns that are meant to be numbers: at least half of what they hold is."""
-        found = []
-        for place in range(len(self.names)):
-            texts = (tidy(_text(cell)) for cell in self.frame.iloc[:, place].dropna().iloc[:1000])
-            cells = [cell for cell in texts if cell not in MISSING]
-            if cells and 2 * sum(bool(marks_of(cell)) for cell in cells) >= len(cells):
-                found.append(place)
-        return found
+        """The places of the columns that are meant to be numbers."""
+        return [place for place in self.places if self.is_numeric(place)]
+
+    def is_numeric(self, place: int) -> bool:
+        """Whether a column is meant to be numbers, judging by its first values.
+
+        Args:
+            place: The column.
+        """
+        return are_mostly_numbers(map(_text, self.frame.iloc[:, place].dropna().iloc[:_SAMPLED_CELLS]))
+
+    def heading(self, place: int) -> str | None:
+        """A column's name, or None if it came without one.
+
+        Args:
+            place: The column.
+        """
+        return None if self.names[place] in (str(place), f"column {place + 1}") else self.names[place]
+
+    def describe(self, place: int) -> str:
+        """A column as messages name it, such as "column `age` of moped.csv".
+
+        Args:
+            place: The column.
+        """
+        return f"column `{self.names[place]}` of {self.label}"
+
+    def listing(self, places: Sequence[int] | None = None) -> str:
+        """The names of up to 20 columns, for a message.
+
+        Args:
+            places: The columns. By default, all of them.
+        """
+        names = [f"`{self.names[place]}`" for place in places or self.places]
+        return ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
+
+    def distinct(self, place: int) -> list[str]:
+        """A column's different cells as they are spelt, in order of first appearance.
+
+        Args:
+            place: The column.
+        """
+        return [_text(cell) for cell in pd.factorize(self.frame.iloc[:, place])[1].tolist()]
+
+    def per_row(self, place: int, values: Sequence[float] | Array, missing: float) -> Array:
+        """Give each row the value that belongs to its cell, so that a cell which repeats is read only once.
+
+        Args:
+            place: The column.
+            values: A value for each of its `distinct` cells.
+            missing: The value for a row that has no cell. It goes last, because pandas gives such a row the code -1.
+        """
+        codes, _ = pd.factorize(self.frame.iloc[:, place])
+        return np.asarray(np.append(values, missing)[codes])
+
+    def is_empty(self, place: int) -> bool:
+        """Whether a column holds nothing but missing values.
+
+        Args:
+            place: The column.
+        """
+        return all(tidy(cell) in MISSING for cell in self.distinct(place))
+
+    def differs_in_every_row(self, place: int) -> bool:
+        """Whether each row has a value of its own, as in a column of identifiers.
+
+        Args:
+            place: The column.
+        """
+        return self.frame.iloc[:, place].nunique() == len(self.frame)
 
     def numbers(self, place: int) -> Array:
-        """NaN where a value is missing."""
+        """A column as finite numbers, with NaN where a value is missing.
+
+        Args:
+            place: The column.
+        """
         column = self.frame.iloc[:, place]
         if pd.api.types.is_any_real_numeric_dtype(column):
             values = column.to_numpy(dtype=float, na_value=np.nan)
         else:
-            values = self._parse(place)
-        if np.isinf(values).any():
-            raise self.cell_error(place, int(np.argmax(np.isinf(values))), "is not a finite number")
+            values = self._numbers_from_text(place)
+        self.refuse_cells(place, np.isinf(values), "is not a finite number")
         return values
 
     def require_no_totals(self, *, averages: bool = True) -> None:
-        """Without `averages`, a word such as "average" is an outcome like any other."""
+        """Refuse a table that has a label such as "Total" in its last three rows.
+
+        Args:
+            averages: Whether to refuse "mean" and "average" too. Among named outcomes, they are words like any other.
+        """
         words = (*_TOTALS, *_AVERAGES) if averages else _TOTALS
         for cell in self.frame.iloc[-3:].to_numpy().ravel():
             if isinstance(cell, str) and tidy(cell).rstrip(":") in words:
                 raise InputError(f"{self.label} ends with a row labelled {cell!r}, which is not data. Remove it.")
 
-    def cell_error(self, place: int, row: int, complaint: str) -> InputError:
-        value = self.frame.iat[row, place]
-        shown = f"{value:g}" if isinstance(value, float) else repr(str(value)[:40])
-        shown = "a missing value" if pd.isna(value) else shown
-        return InputError(
-            f"column `{self.names[place]}` of {self.label}, row {self.frame.index[row]}: {shown} {complaint}."
-        )
+    def refuse_cells(self, place: int, is_faulty: Array, complaint: str) -> None:
+        """If any cell of a column is faulty, raise an error that shows the first one and its row.
 
-    def distinct(self, place: int) -> tuple[Array, list[str]]:
-        """Each row's place among the distinct cells (-1 for none), and those cells as they are spelt."""
-        codes, cells = pd.factorize(self.frame.iloc[:, place])
-        return codes, [_text(cell) for cell in cells.tolist()]
+        Args:
+            place: The column.
+            is_faulty: True or False for each row.
+            complaint: The rest of a sentence about the cell, such as "is not a number".
+        """
+        if is_faulty.any():
+            row = int(is_faulty.argmax())
+            value = self.frame.iat[row, place]
+            shown = f"{value:g}" if isinstance(value, float) else repr(str(value)[:40])
+            shown = "a missing value" if pd.isna(value) else shown
+            raise InputError(f"{self.describe(place)}, row {self.frame.index[row]}: {shown} {complaint}.") from None
 
-    def _parse(self, place: int) -> Array:
-        codes, spelt = self.distinct(place)
-        cells = [tidy(cell) for cell in spelt]
-        present = [cell for cell in cells if cell not in MISSING]
-        shown = marks_shown(present[:1000])
-        mark = min(shown, key=lambda m: m != self.decimal, default=self.decimal)
-        values = np.full(len(cells) + 1, np.nan)
+    def _numbers_from_text(self, place: int) -> Array:
+        """Read a column that pandas left as text. The decimal mark that it shows outranks the table's."""
+        cells = [tidy(cell) for cell in self.distinct(place)]
+        shown = marks_shown([cell for cell in cells if cell not in MISSING][:_SAMPLED_CELLS])
+        mark = self.decimal if self.decimal in shown else max(shown, default=self.decimal)
+        values = np.full(len(cells), np.nan)
         for code, cell in enumerate(cells):
-            if cell in MISSING:
-                continue
-            marks = marks_of(cell)
-            if not marks or (mark and mark not in marks):
-                complaint = "has another decimal mark than the rest" if marks else "is not a number"
-                raise self.cell_error(place, int(np.argmax(codes == code)), complaint)
-            if not mark and ("." in cell or "," in cell):
-                complaint = "could have decimals or thousands. Give the decimal mark with --decimal"
-                raise self.cell_error(place, int(np.argmax(codes == code)), complaint)
-            values[code] = to_float(cell, mark or ".")
-        return np.asarray(values[codes])
+            try:
+                values[code] = np.nan if cell in MISSING else to_float(cell, mark)
+            except ValueError as complaint:
+                self.refuse_cells(place, self.per_row(place, range(len(cells)), -1) == code, str(complaint))
+        return self.per_row(place, values, np.nan)
 
 
 def _text(cell: Any) -> str:
+    """A cell as text. One missing value makes pandas hold whole numbers as floats, so 1.0 is spelt 1."""
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell).strip()

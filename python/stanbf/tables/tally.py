@@ -7,15 +7,14 @@ import numpy as np
 
 from stanbf.arrays import Array
 from stanbf.errors import InputError
-from stanbf.tables.labels import find_outcome, listed
-from stanbf.tables.table import Table
+from stanbf.tables.labels import Labels, find_outcome, listed
 
 
 @dataclass(frozen=True)
 class Tally:
     """One count for each face.
 
-    Attributes:
+    Args:
         counts: How often each came up.
         names: The categories, or none for faces that are numbered from 1.
         expected: The table's expected counts or chances, if it has them.
@@ -32,27 +31,28 @@ class Tally:
     dropped: int = 0
 
     def in_order(self, names: Sequence[str]) -> "Tally":
-        """With these categories. One that never came up counts as zero."""
+        """The same counts under a list of categories. One that never came up counts as zero.
+
+        Args:
+            names: All the categories, in the order wanted.
+        """
         found = [find_outcome(name, names) for name in self.names]
         if None in found:
             raise InputError(f"the data hold {self.names[found.index(None)]!r}, which is not one of {listed(names)}.")
-        places = np.array(found, dtype=int)
+        return self.regrouped(Labels(list(names), np.array(found, dtype=int)), len(names))
+
+    def regrouped(self, labels: Labels, faces: int) -> "Tally":
+        """Move each count to a new face, adding up those that go to the same one.
+
+        Args:
+            labels: The new face of each count.
+            faces: The number of faces, if they have no names.
+        """
+        size = len(labels.names) or faces
         return replace(
             self,
-            counts=add_up(places, self.counts, len(names)),
-            names=tuple(names),
-            expected=None if self.expected is None else add_up(places, self.expected, len(names)),
-            rolls=None if self.rolls is None else places[self.rolls],
+            counts=np.bincount(labels.codes, self.counts, size).astype(int),
+            names=tuple(labels.names),
+            expected=None if self.expected is None else np.bincount(labels.codes, self.expected, size),
+            rolls=None if self.rolls is None else labels.codes[self.rolls],
         )
-
-
-def add_up(places: Array, values: Array, size: int) -> Array:
-    return np.bincount(places, weights=values, minlength=size).astype(values.dtype)
-
-
-def numbered_faces(table: Table, place: int, faces: int, remedy: str) -> Array:
-    """Each row's face, counted from 0, or -1 where it is missing."""
-    values = table.numbers(place)
-    if (odd := ~np.isin(values, np.arange(1, faces + 1)) & ~np.isnan(values)).any():
-        raise table.cell_error(place, int(odd.argmax()), f"is not a face from 1 to {faces}. {remedy}")
-    return np.asarray(np.nan_to_num(values).astype(int) - 1)

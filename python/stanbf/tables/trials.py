@@ -3,12 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from stanbf.arrays import Array
 from stanbf.errors import InputError
 from stanbf.tables.labels import Labels, find_outcome, listed, outcome_key, read_labels
-from stanbf.tables.numbers import tidy
 from stanbf.tables.read import FileOptions, read_table
 from stanbf.tables.table import Table
 from stanbf.tables.words import COUNTS, FAILURE_AND_SUCCESS, REMARKS
@@ -18,9 +15,14 @@ _OR_TOTALS = "or give totals with --successes and --trials"
 
 @dataclass(frozen=True)
 class Trials:
-    """`outcomes` says whether each trial was a success, in order, without the `dropped` rows that have no value.
+    """The trials in one column of a table.
 
-    `success` and `failures` are the values as the table spells them.
+    Args:
+        outcomes: Whether each trial was a success, in order, without the dropped rows.
+        column: The heading of the column that was read.
+        success: The value that counts as a success, as the table spells it.
+        failures: The other values.
+        dropped: The number of rows that had no value.
     """
 
     outcomes: Array
@@ -31,59 +33,73 @@ class Trials:
 
 
 def read_trials(source: Any, column: str | None, success: str | None, options: FileOptions) -> Trials:
+    """Read a table with one trial in each row.
+
+    Args:
+        source: A path, "-" for standard input, or anything that makes a DataFrame.
+        column: The column of outcomes. It is needed only if several could be meant.
+        success: The value that is a success. It is not needed for a familiar pair, such as yes and no.
+        options: How to read a file.
+    """
     named = [] if success is None else [str(success)]
     table = read_table(source, [column] if column else [], options, named)
     table.require_no_totals(averages=False)
     place = table.find(column) if column else table.only(_possible_columns(table, named))
-    labels = _with_dashes(table, place, named)
+    labels = _read_outcomes(table, place, named)
     _require_single_trials(table, place, labels)
-
-    keys = {outcome_key(name) for name in labels.names}
-    usual = next((pair[1] for pair in FAILURE_AND_SUCCESS if keys <= set(pair)), None)
-    chosen = named[0] if named else usual
-    code = None if chosen is None else find_outcome(chosen, labels.names)
-    if not keys or chosen is None or (code is None and len(keys) > 1):
-        raise InputError(
-            f"column `{table.names[place]}` of {table.label} holds {listed(labels.names) or 'nothing'}. "
-            f"Say which is a success with --success, {_OR_TOTALS}."
-        )
+    success = _success(labels.names, named, table.describe(place))
     present = labels.codes[labels.codes >= 0]
     return Trials(
-        outcomes=np.asarray(present == code),
+        outcomes=present == find_outcome(success, labels.names),
         column=table.heading(place),
-        success=chosen if code is None else labels.names[code],
-        failures=tuple(name for other, name in enumerate(labels.names) if other != code),
+        success=success,
+        failures=tuple(name for name in labels.names if name != success),
         dropped=len(labels.codes) - len(present),
     )
 
 
 def _possible_columns(table: Table, named: list[str]) -> list[int]:
-    """All but remarks, and those that name the rows. If some hold the success that the user named, only those."""
-    cells = {place: table.distinct(place)[1] for place in range(len(table.names))}
-    identifiers = [place for place in cells if len(cells[place]) == len(table.frame) > 2]
-    varied = [place for place in cells if place not in (*identifiers, *table.headed(REMARKS))] or list(cells)
-    return [place for place in varied if named and find_outcome(named[0], cells[place]) is not None] or varied
+    """All but remarks and identifiers. If some hold the success that the user named, only those."""
+    identifiers = [place for place in table.places if len(table.frame) > 2 and table.differs_in_every_row(place)]
+    others = sorted(set(table.places) - {*identifiers, *table.headed(REMARKS)}) or list(table.places)
+    return [place for place in others if named and find_outcome(named[0], table.distinct(place)) is not None] or others
 
 
-def _with_dashes(table: Table, place: int, named: list[str]) -> Labels:
+def _read_outcomes(table: Table, place: int, named: list[str]) -> Labels:
     """A dash is a missing value beside two outcomes. Beside only one, as in `x` and `-`, it may be the other."""
     labels = read_labels(table, place, named)
-    if len(labels.names) > 1 or find_outcome("-", labels.names) is not None:
-        return labels
-    if find_outcome("-", table.distinct(place)[1]) is None:
+    has_dash = "-" in map(outcome_key, table.distinct(place))
+    if not has_dash or len(labels.names) > 1 or "-" in map(outcome_key, labels.names):
         return labels
     if not named:
         raise InputError(
-            f"column `{table.names[place]}` of {table.label} holds only {' and '.join([*labels.names, '-'])}, "
+            f"{table.describe(place)} holds only {' and '.join([*labels.names, '-'])}, "
             "so a dash could be an outcome or a missing value. For an outcome, give --success. If missing, write NA."
         )
-    return read_labels(table, place, list(dict.fromkeys([*named, "-"])))
+    return read_labels(table, place, [*named, "-"])
 
 
 def _require_single_trials(table: Table, place: int, labels: Labels) -> None:
-    for other, name in enumerate(table.names):
-        if other != place and COUNTS.fullmatch(tidy(name)) and not labels.repeat and len(labels.names) > 1:
-            raise InputError(
-                f"{table.label} looks like a table of counts, in column `{name}`. "
-                f"Put one trial in each row, {_OR_TOTALS}."
-            )
+    """Refuse a table that lists each outcome once, beside a column of counts."""
+    counted = [other for other in table.headed(COUNTS) if other != place]
+    if counted and (labels.codes >= 0).sum() == len(labels.names) > 1:
+        raise InputError(
+            f"{table.label} looks like a table of counts, in column `{table.names[counted[0]]}`. "
+            f"Put one trial in each row, {_OR_TOTALS}."
+        )
+
+
+def _success(outcomes: list[str], named: list[str], column: str) -> str:
+    """The value that is a success: the one that the user named, or else the usual one of a familiar pair.
+
+    It has to be among the outcomes, unless there is only one: then every trial may have been a failure.
+    """
+    keys = set(map(outcome_key, outcomes))
+    for success in named or [pair[1] for pair in FAILURE_AND_SUCCESS if keys <= set(pair)]:
+        if (found := find_outcome(success, outcomes)) is not None:
+            return outcomes[found]
+        if len(keys) == 1:
+            return success
+    raise InputError(
+        f"{column} holds {listed(outcomes) or 'nothing'}. Say which is a success with --success, {_OR_TOTALS}."
+    )

@@ -32,9 +32,18 @@ DEBRIS = re.compile(r"#[a-z/0]+[!?]|#+(\s.*)?|\?+|```.*")
 
 
 def is_heading(cell: str) -> bool:
+    """Whether a cell is one of the usual names of a column, such as `count` or `roll`.
+
+    Args:
+        cell: A tidied cell.
+    """
     return any(pattern.fullmatch(cell) for pattern in (COUNTS, EXPECTED, ROLLS, FACES, CATEGORIES))
 
 
 def are_opposites(cells: set[str]) -> bool:
-    """Whether all the cells come from one familiar pair, such as yes and no."""
+    """Whether all the cells come from one familiar pair, such as yes and no.
+
+    Args:
+        cells: Tidied cells.
+    """
     return any(cells <= set(pair) for pair in _OPPOSITES)
