@@ -122,6 +122,8 @@ def test_skipped_titles_are_pointed_out(capfd):
         ("", "is empty"),
         ("x,y\nlow,low\n1,2\n3,5\n4,4\n", r"rows 1 \(x, y\) and 2 \(low, low\) of t.csv could each be the header"),
         ("low,7\n1,2\n3,5\n4,4\n", "either names or data"),
+        (",,a\n,b,\nc,,\n,,d\n", "row 2: 'b' is not a number"),
+        ("x\ty\n1.5\t1\n2,5\t2\n3.5\t4\n", "row 3: '2,5' has another decimal mark"),
     ],
 )
 def test_a_fault_is_named(content, message):
