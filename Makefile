@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 BENCH := PYTHONPATH=tests $(BIN)/python
 
-.PHONY: demo test lint test-browser test-forms test-install test-r bench bench-reliability bench-speed schema
+.PHONY: demo test lint test-quick test-browser test-faults test-forms test-install test-r bench bench-reliability bench-speed generated
 
 demo: .venv/installed
 	@$(BIN)/stanbf demo
@@ -12,14 +12,17 @@ test: lint
 	$(BIN)/stanbf setup
 	$(BIN)/pytest -q -n 2
 
+test-quick: .venv/installed-dev
+	$(BIN)/pytest -q -n 2 -m 'not (compiles or r or install or browser or forms or faults)'
+
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Each needs more than the rest: Chromium and a Japanese font, sixty compiles, git, or a download of R.
-test-browser test-forms test-install test-r: test-%: .venv/installed-dev
+# Each needs more than the rest: Chromium and a Japanese font, copies of the source, sixty compiles, git, or a download of R.
+test-browser test-faults test-forms test-install test-r: test-%: .venv/installed-dev
 	$(BIN)/pytest -q -m $*
 
 bench: .venv/installed-dev
@@ -28,8 +31,8 @@ bench: .venv/installed-dev
 bench-reliability bench-speed: bench-%: .venv/installed-dev
 	$(BENCH) benchmarks/$*.py
 
-schema: .venv/installed
-	$(BIN)/python -m stanbf.report.schema > docs/result.schema.json
+generated: .venv/installed
+	$(BIN)/python -m stanbf.cli.generated
 
 .venv/installed: pyproject.toml constraints.txt
 	@echo "Installing stanbf into .venv"

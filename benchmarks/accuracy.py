@@ -18,7 +18,7 @@ from stanbf.engine.density import Density
 from stanbf.engine.unconstrain import unconstrain
 from stanbf.files import digest
 from stanbf.inference.integral import integrate
-from stanbf.settings import Settings
+from stanbf.options.groups import Settings
 
 METHODS = {"normal": "R, normal", "warp3": "R, Warp-III", "stanbf": "stanbf"}
 Runs = list[dict[str, float]]

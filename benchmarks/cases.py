@@ -16,7 +16,7 @@ from stanbf.engine.sampling import sample
 from stanbf.engine.source import read_source
 from stanbf.files import digest
 from stanbf.language.program import Program
-from stanbf.settings import Settings
+from stanbf.options.groups import Settings
 
 HERE = Path(__file__).parent
 WORK = HERE / "work"

@@ -10,7 +10,7 @@ from cases import HERE, Case, hard
 from measure import print_table
 from stanbf.engine.density import Density
 from stanbf.inference.integral import integrate
-from stanbf.settings import Settings
+from stanbf.options.groups import Settings
 from stanbf.workflow.check import run_check
 from stanbf.workflow.config import read_config
 
@@ -27,15 +27,20 @@ def hard_row(case: Case) -> list[object]:
             reliable += not found.problems
             fooled += not found.problems and abs(found.log_value - case.log_ml) > 4 * found.mcse
             causes.update(problem.code for problem in found.problems[:1])
-    return [case.name, reliable, fooled, ", ".join(f"`{code}` {count}" for code, count in causes.most_common())]
+    return [
+        case.name,
+        HARD_FITS - reliable,
+        ", ".join(f"`{code}` {count}" for code, count in causes.most_common()),
+        f"{fooled} of {reliable}" if reliable else "",
+    ]
 
 
 def failures(name: str, seed: int, shift: float) -> str:
     spec = next(spec for spec in read_config(HERE.parent / "stan" / "stanbf.toml") if spec.name == name)
     if shift:
-        truth = run_check(spec, {"seed": seed}).expected
+        truth = run_check(spec, Settings(seed=seed)).expected
         spec = spec.model_copy(update={"expect": Decimal(truth + shift)})
-    return next((problem.code for problem in run_check(spec, {"seed": seed}).problems), "")
+    return next((problem.code for problem in run_check(spec, Settings(seed=seed)).problems), "")
 
 
 def check_row(name: str) -> list[object]:
@@ -49,7 +54,7 @@ def check_row(name: str) -> list[object]:
 
 if __name__ == "__main__":
     if "check" not in sys.argv:
-        header = ["Problem", f"Reliable, of {HARD_FITS}", "Reliable, yet over 4 errors off", "First cause given"]
+        header = ["Problem", f"Stopped, of {HARD_FITS}", "First cause given", "Passed, yet over 4 errors off"]
         print_table(header, map(hard_row, hard()))
     if "hard" not in sys.argv:
         print_table(["Check", "Correct model failed", "Shift of 0.1 caught"], map(check_row, CHECK_RUNS))

@@ -31,10 +31,10 @@ from stanbf.inference.checked import inspect
 from stanbf.inference.integral import integrate
 from stanbf.inference.model import Model
 from stanbf.language.program import Program
-from stanbf.settings import Settings
+from stanbf.options.groups import Settings
 
 ROOT = HERE.parent
-MOPED_DATA = ROOT / "stan" / "checks" / "moped_standardized.json"
+MOPED_DATA = ROOT / "stan/correlation/standardized/data.json"
 Rows = Iterator[tuple[str, str]]
 
 
@@ -88,7 +88,7 @@ def exact() -> Rows:
 
 
 def smc() -> Rows:
-    names = [ROOT / "stan" / f"correlation_{name}.stan" for name in ("beta", "null")]
+    names = [MOPED_DATA.with_name(f"correlation_{name}.stan") for name in ("beta", "null")]
     h1, h0 = (Model.of(Program.of(read_source(name)), MOPED_DATA, 1).density() for name in names)
     with h1, h0:
         start, errors = cpu_seconds(), []
@@ -127,7 +127,10 @@ def costly() -> Rows:
 def compiling() -> Rows:
     """Stock is conda-forge's CmdStan with its GCC, under plain CmdStanPy. Each compile is of a fresh edit."""
     shutil.copytree(ROOT / "stan", "stan")
-    path, text = Path("stan/edited.stan"), (ROOT / "stan" / "correlation_beta.stan").read_text()
+    path, text = (
+        Path("stan/correlation/standardized/edited.stan"),
+        MOPED_DATA.with_name("correlation_beta.stan").read_text(),
+    )
     script = f"import cmdstanpy; cmdstanpy.compile_stan_file({str(path)!r}, force=True)"
     stock = partial(
         subprocess.run, [sys.executable, "-c", script], env=r_environment(), check=True, capture_output=True

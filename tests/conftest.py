@@ -42,6 +42,13 @@ def in_a_folder_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def compiling_only_under_its_mark(request, monkeypatch):
+    """So that `make test-quick` stays quick, and needs no compiler."""
+    if not any(mark.name in ("compiles", "r", "install", "browser") for mark in request.node.iter_markers()):
+        monkeypatch.setattr("stanbf.inference.model.build", lambda _: pytest.fail("mark this test `compiles`"))
+
+
 @pytest.fixture
 def cli(capfd):
     def run(*words):

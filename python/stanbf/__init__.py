@@ -1,6 +1,7 @@
 """Bayes factors that can be trusted, from Stan programs that can be edited.
 
-Names are imported on first use, so that `stanbf --help` and the worker processes start quickly.
+Each command is a function of the same name, such as `stanbf.compare`, whose `help` lists its options.
+Names are imported on first use, so that the command line's help and the worker processes start quickly.
 """
 
 from importlib import import_module
@@ -11,67 +12,62 @@ from stanbf.errors import InputError, ModelError, StanbfError, ToolchainError
 from stanbf.version import __version__
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from stanbf import exact, testing
-    from stanbf.analyses.binomial import binomial
-    from stanbf.analyses.correlation import correlation
-    from stanbf.analyses.dice import dice
+    from stanbf.analyses.binomial import Binomial
+    from stanbf.analyses.correlation import Correlation, CorrelationTable
+    from stanbf.analyses.dice import Dice
     from stanbf.estimators.bridge import bridge_sampling
-    from stanbf.inference.compare import compare
-    from stanbf.inference.evidence import evidence
-    from stanbf.inference.explain import explain
+    from stanbf.inference.compare import Comparison
+    from stanbf.inference.evidence import Evidence
+    from stanbf.inference.explain import Explanation
     from stanbf.inference.export import export
     from stanbf.report.figures import plot
     from stanbf.report.html import write_report
-    from stanbf.workflow.calibrate import calibrate
-    from stanbf.workflow.check import check
-    from stanbf.workflow.demo import demo
-    from stanbf.workflow.new import new
+    from stanbf.workflow.calibrate import Calibration
+    from stanbf.workflow.check import CheckReport
+    from stanbf.workflow.demo import Demo
+    from stanbf.workflow.new import Project
     from stanbf.workflow.saved import load
-    from stanbf.workflow.setup import setup
+    from stanbf.workflow.setup import Setup
 
+    binomial: Callable[..., Binomial]
+    calibrate: Callable[..., Calibration]
+    check: Callable[..., CheckReport]
+    compare: Callable[..., Comparison]
+    correlation: Callable[..., Correlation | CorrelationTable]
+    demo: Callable[..., Demo]
+    dice: Callable[..., Dice]
+    evidence: Callable[..., Evidence]
+    explain: Callable[..., Explanation]
+    new: Callable[..., Project]
+    setup: Callable[[], Setup]
+
+    __all__ = [
+        "InputError",
+        "ModelError",
+        "StanbfError",
+        "ToolchainError",
+        "__version__",
+        "bridge_sampling",
+        "exact",
+        "export",
+        "load",
+        "plot",
+        "testing",
+        "write_report",
+    ]
+
+#: The functions that are no commands, with their modules.
 _HOMES = {
-    "binomial": "analyses.binomial",
     "bridge_sampling": "estimators.bridge",
-    "calibrate": "workflow.calibrate",
-    "check": "workflow.check",
-    "compare": "inference.compare",
-    "correlation": "analyses.correlation",
-    "demo": "workflow.demo",
-    "dice": "analyses.dice",
-    "evidence": "inference.evidence",
-    "explain": "inference.explain",
     "export": "inference.export",
     "load": "workflow.saved",
-    "new": "workflow.new",
     "plot": "report.figures",
-    "setup": "workflow.setup",
     "write_report": "report.html",
 }
-__all__ = [
-    "InputError",
-    "ModelError",
-    "StanbfError",
-    "ToolchainError",
-    "__version__",
-    "binomial",
-    "bridge_sampling",
-    "calibrate",
-    "check",
-    "compare",
-    "correlation",
-    "demo",
-    "dice",
-    "evidence",
-    "exact",
-    "explain",
-    "export",
-    "load",
-    "new",
-    "plot",
-    "setup",
-    "testing",
-    "write_report",
-]
+_MODULES = ("exact", "testing")
 
 
 def _as_text(result: Any) -> str:
@@ -90,10 +86,18 @@ RENDERERS.update({"text": _as_text, "html": _as_html})
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
+    commands = import_module("stanbf.commands")
+    if name == "__all__":
+        return __dir__()
+    if name in _MODULES:
+        return import_module(f"stanbf.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"stanbf.{_HOMES[name]}"), name)
+    if name not in commands.command_names():
         raise AttributeError(f"module 'stanbf' has no attribute {name!r}")
-    return getattr(import_module(f"stanbf.{_HOMES[name]}"), name) if name in _HOMES else import_module(f"stanbf.{name}")
+    return globals().setdefault(name, import_module("stanbf.options.keywords").with_keywords(commands.command(name)))
 
 
 def __dir__() -> list[str]:
-    return __all__
+    errors = [kind.__name__ for kind in (InputError, ModelError, StanbfError, ToolchainError)]
+    return [*import_module("stanbf.commands").command_names(), *_HOMES, *_MODULES, *errors, "__version__"]

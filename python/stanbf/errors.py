@@ -1,10 +1,20 @@
 """Failures that a user can act on. Each carries the command line's exit code."""
 
+from stanbf.wording import Option, options_in, worded
+
 
 class StanbfError(Exception):
     """Base class. The message says what is wrong, where, and what to do."""
 
     exit_code = 2
+
+    def __str__(self) -> str:
+        return worded(super().__str__())
+
+    @property
+    def options(self) -> tuple[Option, ...]:
+        """The options that are at fault or that offer a remedy, each with its value if one is suggested."""
+        return options_in(super().__str__())
 
 
 class InputError(StanbfError, ValueError):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from stanbf.errors import InputError
+from stanbf.wording import Option
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -21,6 +22,7 @@ def shipped(folder: str) -> Path:
 
 
 def read_bytes(path: PathLike) -> bytes:
+    """A file's content, or an error that names it and the cause."""
     try:
         return Path(path).read_bytes()
     except OSError as error:
@@ -28,6 +30,7 @@ def read_bytes(path: PathLike) -> bytes:
 
 
 def read_text(path: PathLike) -> str:
+    """A file of UTF-8, with or without a byte-order mark."""
     try:
         return read_bytes(path).decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -49,7 +52,7 @@ def require_writable(path: PathLike, *, overwrite: bool = False) -> None:
         if target.is_dir():
             raise InputError(f"{path} is a folder. Give the name of a file.")
         if os.path.lexists(path) and not overwrite:
-            raise InputError(f"{path} already exists. Choose another name, or pass --overwrite.")
+            raise InputError(f"{path} already exists. Choose another name, or pass {Option('overwrite', True)}.")
         if _is_stream(path):
             return
         if not target.parent.is_dir():

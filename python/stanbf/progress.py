@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
+from stanbf.wording import worded
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
@@ -14,11 +16,13 @@ _lock = threading.Lock()
 
 
 def is_live() -> bool:
+    """Whether a person is watching, so that progress can be redrawn in place."""
     return sys.stderr.isatty()
 
 
 def say(message: str) -> None:
-    sys.stderr.write(message + "\n")
+    """Tell the user something that is no part of the result."""
+    sys.stderr.write(worded(message) + "\n")
 
 
 @cache

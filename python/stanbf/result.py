@@ -9,21 +9,20 @@ from functools import cache
 from importlib import metadata
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
-from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, Field, GetPydanticSchema, TypeAdapter, ValidationError
 from pydantic.json_schema import SkipJsonSchema, WithJsonSchema
+from pydantic_core.core_schema import any_schema
 
+from stanbf.diagnostics import AGREEMENT_ERRORS, Problem
 from stanbf.display import RENDERERS
 from stanbf.errors import InputError
 from stanbf.files import PathLike, read_text, write_file
-from stanbf.settings import Settings
+from stanbf.options.groups import Settings
 from stanbf.version import __version__
-
-# Two values agree when they differ by no more than this many Monte Carlo standard errors.
-AGREEMENT_ERRORS = 5.0
 
 _T = TypeVar("_T")
 #: Marks a field that lives in memory only, such as draws.
-Unsaved: TypeAlias = SkipJsonSchema[Annotated[_T, Field(exclude=True)]]
+Unsaved: TypeAlias = SkipJsonSchema[Annotated[_T, GetPydanticSchema(lambda *_: any_schema()), Field(exclude=True)]]
 #: A number that may be infinite or unknown, which is null in JSON and is read back as NaN.
 Unbounded: TypeAlias = Annotated[
     float,
@@ -39,23 +38,15 @@ adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 @cache
 def package_versions() -> dict[str, str]:
+    """The versions that every result records."""
     packages = {name: metadata.version(name) for name in ("cmdstanpy", "bridgestan", "numpy", "scipy")}
     return {"stanbf": __version__, "python": platform.python_version(), **packages}
 
 
-@dataclass(frozen=True)
-class Problem:
-    """A reason not to trust a result. The message gives the cause and the remedy."""
-
-    code: str
-    message: str
-
-    def of(self, owner: str) -> "Problem":
-        return Problem(self.code, f"{owner}: {self.message}")
-
-
 @dataclass(frozen=True, kw_only=True)
 class Result:
+    """`reliable` is false if there are any `problems`. `print` gives a summary, and Jupyter a table."""
+
     schema_version: Literal[1] = 1
     reliable: bool = True
     problems: tuple[Problem, ...] = ()
@@ -76,9 +67,11 @@ class Result:
         return plain
 
     def to_json(self) -> str:
+        """The result as strict JSON, just as the command line prints it."""
         return json.dumps(self.to_dict(), indent=2, allow_nan=False)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the JSON to `path`, for `stanbf.load`. A file that exists is replaced only with `overwrite`."""
         write_file(path, self.to_json() + "\n", overwrite=overwrite)
 
     def __str__(self) -> str:
@@ -99,8 +92,10 @@ def read_result(path: PathLike, *kinds: type[Result], expected: str) -> Any:
     first = min(reasons, key=len)[0]
     if first["loc"] == ("schema_version",):
         raise InputError(f"{path} was saved in format {first['input']}, which needs a later release of stanbf.")
-    place = ".".join(map(str, first["loc"]))
-    raise InputError(f"{path} is not {expected} ({place}: {first['msg']}).")
+    # A file that lacks many keys is something else altogether, and to name one of them would mislead.
+    is_damaged = len(min(reasons, key=len)) == 1 and '"schema_version"' in text
+    detail = f" ({'.'.join(map(str, first['loc'])) or 'its JSON'}: {first['msg']})" if is_damaged else ""
+    raise InputError(f"{path} is not {expected}{detail}.")
 
 
 def agree(difference: float, mcse: float, *, size: float = 1.0) -> bool:

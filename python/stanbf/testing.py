@@ -7,26 +7,49 @@ from typing import Any
 
 from stanbf.errors import InputError
 from stanbf.files import PathLike
-from stanbf.workflow.check import check, run_check
-from stanbf.workflow.config import Spec
+from stanbf.options.groups import Settings
+from stanbf.workflow.check import CheckInput, check, run_check
+from stanbf.workflow.config import read_table
 
 
 def assert_checks(config: PathLike = "stanbf.toml") -> None:
-    """Fail unless every check in the file passes."""
+    """Fail unless every check in the file passes.
+
+    Args:
+        config: The list of checks.
+
+    Example:
+        >>> import stanbf
+        >>> project = stanbf.new("die", "binomial")
+        >>> assert_checks("die/stanbf.toml")
+    """
     __tracebackhide__ = True
-    if not (report := check(config)).reliable:
+    if not (report := check(CheckInput(config=config), Settings())).reliable:
         raise AssertionError(str(report))
 
 
 def assert_model(
     *models: PathLike, data: PathLike | Sequence[PathLike] = (), expect: float | str | None = None, **keys: Any
 ) -> None:
-    """Fail unless one check passes. The arguments are the keys of a [[check]] table."""
+    """Fail unless one check passes.
+
+    Args:
+        models: One program, for its log marginal likelihood, or two, for their log Bayes factor.
+        data: One file, or one for each model.
+        expect: The value, or the name of the built-in test that gives it.
+        keys: Any other keys of a [[check]] table.
+
+    Example:
+        >>> import stanbf
+        >>> project = stanbf.new("ones", "binomial")
+        >>> assert_model("ones/binomial_null.stan", data="ones/data.json", expect=-8.958797)
+    """
     __tracebackhide__ = True
     files = data if isinstance(data, list | tuple) else [data]
     written = expect if expect is None or isinstance(expect, str) else Decimal(str(expect))
-    spec = Spec(models=[*map(str, models)], data=[*map(str, files)], expect=written, **keys).relative_to(Path())
-    if faults := list(spec.faults()):
+    chosen = {key: value for key, value in keys.items() if value is not None}
+    spec, faults = read_table({"models": models, "data": files, "expect": written} | chosen, Path())
+    if faults or not spec:
         raise InputError("; ".join(faults))
-    if problems := run_check(spec, spec.options).problems:
+    if problems := run_check(spec, Settings.of(dict(spec))).problems:
         raise AssertionError("\n".join(f"{problem.code}: {problem.message}" for problem in problems))

@@ -1,26 +1,86 @@
-"""Is the chance of a success p0, or does it follow a beta prior? See stan/binomial.stan."""
+"""Is the chance of a success p0, or does it follow a beta prior? The programs are in stan/binomial/."""
 
-from dataclasses import dataclass
-from typing import Any, Unpack
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
+from pydantic import Field, model_validator
 
-from stanbf.analyses.nested import savage_dickey
-from stanbf.analyses.outcome import Curve, IntervalProbability, Outcome, Summary, checkpoints, describe_column
-from stanbf.analyses.runner import AnalysisOptions, Pair, Plan, require_stan_count, require_stan_mass, run
+from stanbf.analyses.nested import Nested, savage_dickey
+from stanbf.analyses.outcome import (
+    Curve,
+    Exact,
+    IntervalProbability,
+    OneParameter,
+    Summary,
+    Tested,
+    checkpoints,
+    describe_column,
+)
+from stanbf.analyses.registry import BuiltInTest, Study
+from stanbf.analyses.runner import Pair, checked_in_stan, require_stan_count, require_stan_mass
+from stanbf.arrays import Generator
 from stanbf.errors import InputError
 from stanbf.estimators.savage_dickey import Ratio
-from stanbf.exact.binomial import SHAPES, binomial_log_bf10, binomial_posterior, log_beta_mass
-from stanbf.exact.distribution import Distribution
-from stanbf.exact.hypotheses import Alternative, describe_range, ordered, range_of
-from stanbf.inference.evidence import Evidence
+from stanbf.exact.binomial import SHAPES, Chance, Count, Shape, binomial_log_bf10, binomial_posterior, log_beta_mass
+from stanbf.exact.hypotheses import describe_range, range_of
+from stanbf.inference.fit import Fit
+from stanbf.options.base import Options, Words
+from stanbf.options.groups import AnswerOptions, Direction, FileOptions, Settings
 from stanbf.result import Omitted
 from stanbf.tables.labels import listed
 from stanbf.tables.trials import read_trials
+from stanbf.wording import Option
+
+_ANY_CHANCE = (0.0, 1.0)
+
+
+class BinomialInput(Options):
+    """Totals, or a table of trials."""
+
+    in_order: ClassVar[tuple[str, ...]] = ("successes", "trials")
+
+    data: Annotated[Any, Words("FILE", positional=True)] = Field(
+        default=None, description="A table with one trial in each row, instead of totals"
+    )
+    successes: Annotated[Count | None, Words("K")] = Field(default=None, description="The number of successes")
+    trials: Annotated[Count | None, Words("N")] = Field(default=None, description="The number of trials")
+    column: Annotated[str | None, Words("NAME")] = Field(default=None, description="The table's column of outcomes")
+    success: Annotated[Any, Words("VALUE")] = Field(
+        default=None, description="The outcome that counts. By default it is 1, +, true or yes"
+    )
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if [self.successes, self.trials].count(None) != (0 if self.data is None else 2):
+            raise InputError(f"give either a file of trials, or both {Option('successes')} and {Option('trials')}.")
+        if self.data is None and (self.column is not None or self.success is not None):
+            named = f"{Option('column')} and {Option('success')}"
+            raise InputError(f"{named} are for a file of trials, so they cannot go with totals.")
+        return self
+
+
+class BinomialPrior(Options):
+    """The chance of a success under each hypothesis."""
+
+    title: ClassVar[str] = "hypothesis"
+
+    p0: Chance = Field(default=0.5, description="The chance under H0")
+    prior: Annotated[tuple[Shape, Shape], Words(("A", "B"))] = Field(
+        default=(1.0, 1.0), description="The shapes of the beta prior under H1"
+    )
+
+    def pair(self, successes: int, trials: int, limits: tuple[float, float] = _ANY_CHANCE) -> Pair:
+        """The Stan programs with their data. H1 confines the chance to `limits`."""
+        data = {"trials": trials, "successes": successes, "p0": self.p0}
+        data |= {"prior_successes": self.prior[0], "prior_failures": self.prior[1]}
+        return Pair(
+            ("binomial/binomial.stan", "binomial/binomial_null.stan"), data | {"p_min": limits[0], "p_max": limits[1]}
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
-class Binomial(Outcome):
+class Binomial(OneParameter):
     """`posterior_shapes` can be given as the `prior` of the next test.
 
     For trials from a table, `success` and `failures` are the values in its `column` that counted as each, and
@@ -30,7 +90,6 @@ class Binomial(Outcome):
     successes: int
     trials: int
     p0: float
-    limits: tuple[float, float]
     prior_shapes: tuple[float, float]
     posterior_shapes: tuple[float, float]
     column: Omitted[str] = None
@@ -38,13 +97,14 @@ class Binomial(Outcome):
     failures: tuple[str, ...] = ()
     dropped: int = 0
 
-    @property
-    def prior_distribution(self) -> Distribution:
-        return binomial_posterior(0, 0, self.p0, *self.prior_shapes, self.limits)
+    def tested(self) -> Tested:
+        before = binomial_posterior(0, 0, self.p0, *self.prior_shapes, self.limits)
+        after = binomial_posterior(self.successes, self.trials, self.p0, *self.prior_shapes, self.limits)
+        likelihood = binomial_posterior(self.successes, self.trials)
+        return Tested("Chance of a success $p$", self.p0, before, after, likelihood)
 
-    @property
-    def posterior_distribution(self) -> Distribution:
-        return binomial_posterior(self.successes, self.trials, self.p0, *self.prior_shapes, self.limits)
+    def more_facts(self) -> list[tuple[str, str]]:
+        return [("Next prior", "Beta({:g}, {:g})".format(*self.posterior_shapes))]
 
     def describe_data(self) -> str:
         text = f"{self.successes:,} successes in {self.trials:,} trials"
@@ -60,83 +120,94 @@ class Binomial(Outcome):
         return Curve("Prior concentration a + b (lower is wider)", scales * total, np.array(logs), total)
 
     def sequence(self) -> Curve:
+        assert self.observed is not None
         sizes, totals = checkpoints(0, self.trials), np.cumsum([0, *self.observed])
         logs = [binomial_log_bf10(totals[n], n, self.p0, *self.prior_shapes, self.limits) for n in sizes]
         return Curve("Trials", np.array(sizes), np.array(logs), self.trials)
 
 
 def binomial(
-    successes: int | None = None,
-    trials: int | None = None,
-    *,
-    data: Any = None,
-    column: str | None = None,
-    success: str | None = None,
-    p0: float = 0.5,
-    prior: tuple[float, float] = (1.0, 1.0),
-    alternative: Alternative = "two-sided",
-    probability: tuple[float, float] | None = None,
-    **options: Unpack[AnalysisOptions],
+    given: BinomialInput,
+    prior: BinomialPrior,
+    direction: Direction,
+    answer: AnswerOptions,
+    file: FileOptions,
+    settings: Settings,
 ) -> Binomial:
-    """Test p ~ Beta(*prior) against p = p0.
+    """Test the chance of a success against a known one.
 
-    Give totals, or `data`: a file or table with one trial in each row of `column`, where `success` is the value
-    that counts. `probability` is an interval whose probability is reported before and after the data.
+    Example:
+        Five heads have a probability of 1/6 under a uniform prior, and of 1/32 from a fair coin.
+
+        >>> import math, stanbf
+        >>> round(math.exp(stanbf.binomial(5, 5, exact_only=True).log_bf10), 4)
+        5.3333
     """
-    plan = Plan.of(options)
-    from_table: dict[str, Any] = {}
-    if data is not None and successes is None and trials is None:
-        read = read_trials(data, column, success, options)
-        successes, trials = int(read.outcomes.sum()), len(read.outcomes)
-        from_table = {
-            "observed": read.outcomes,
-            "column": read.column,
-            "success": read.success,
-            "failures": read.failures,
-            "dropped": read.dropped,
-        }
-    elif data is not None or successes is None or trials is None:
-        raise InputError("give either a file of trials, or both --successes and --trials.")
-    elif column is not None or success is not None:
-        raise InputError("--column and --success are for a file of trials, so they cannot go with totals.")
-    if len(prior) != 2:
-        raise InputError("--prior needs the two shapes of a beta distribution.")
-    a, b = float(prior[0]), float(prior[1])
-    exact = binomial_log_bf10(successes, trials, p0, a, b, alternative)
-    k, n, limits = int(successes), int(trials), range_of(alternative, p0, 0.0, 1.0)
-    log_mass = log_beta_mass(a, b, *limits)
-    require_stan_count(n, plan)
-    require_stan_mass(log_mass, plan)
-    before, after = (binomial_posterior(*counts, p0, a, b, limits) for counts in ((0, 0), (k, n)))
-    change = probability and IntervalProbability.of(ordered(probability), before, after)
-
-    def cross_check(fit: Evidence) -> tuple[Ratio, Ratio]:
-        whole = fit if limits == (0, 1) else binomial_pair(k, n, p0, a, b, (0, 1)).fit(0, plan.settings)
-        return savage_dickey(whole, binomial_posterior(0, 0, p0, a, b), p0, limits, log_mass)
-
-    return Binomial(
-        test="binomial",
-        h1=describe_range("p", p0, limits, (0, 1)),
-        h0=f"p = {p0:.4g}",
-        prior=f"p ~ Beta({a:g}, {b:g})" + ("" if limits == (0, 1) else ", truncated to H1"),
-        successes=k,
-        trials=n,
-        p0=float(p0),
-        limits=limits,
-        prior_shapes=(a, b),
-        posterior_shapes=(a + k, b + n - k),
-        posterior=(Summary.of("p", after, plan.hdi),),
-        probability=change,
-        **from_table,
-        **run(binomial_pair(k, n, p0, a, b, limits), exact, plan, cross_check),
+    if given.data is None:
+        return _test(given.successes or 0, given.trials or 0, prior, direction, answer, settings)
+    read = read_trials(given.data, given.column, given.success, file)
+    found = _test(int(read.outcomes.sum()), len(read.outcomes), prior, direction, answer, settings)
+    return replace(
+        found,
+        observed=read.outcomes,
+        column=read.column,
+        success=read.success,
+        failures=read.failures,
+        dropped=read.dropped,
     )
 
 
-def binomial_pair(k: int, n: int, p0: float, a: float, b: float, limits: tuple[float, float]) -> Pair:
-    data = {"trials": n, "successes": k, "p0": float(p0), "prior_successes": a, "prior_failures": b}
-    return Pair(("binomial", "binomial_null"), data | {"p_min": limits[0], "p_max": limits[1]})
+def _test(
+    successes: int, trials: int, prior: BinomialPrior, direction: Direction, answer: AnswerOptions, settings: Settings
+) -> Binomial:
+    p0, (a, b) = prior.p0, prior.prior
+    limits = range_of(direction.range, p0, *_ANY_CHANCE)
+    exact, log_mass = binomial_log_bf10(successes, trials, p0, a, b, limits), log_beta_mass(a, b, *limits)
+    require_stan_count(trials, answer)
+    require_stan_mass(log_mass, answer)
+    before, after = (binomial_posterior(*counts, p0, a, b, limits) for counts in ((0, 0), (successes, trials)))
+
+    def cross_check(fit: Fit) -> tuple[Ratio, Ratio]:
+        unconfined = fit if limits == _ANY_CHANCE else prior.pair(successes, trials).fit_of_h1(settings)
+        return savage_dickey(unconfined, Nested("p", binomial_posterior(0, 0, p0, a, b), p0, limits, log_mass))
+
+    outcome = Binomial(
+        test="binomial",
+        h1=describe_range("p", p0, limits, _ANY_CHANCE),
+        h0=f"p = {p0:.4g}",
+        prior=f"p ~ Beta({a:g}, {b:g})" + ("" if limits == _ANY_CHANCE else ", truncated to H1"),
+        exact=Exact.of(exact),
+        successes=successes,
+        trials=trials,
+        p0=p0,
+        limits=limits,
+        prior_shapes=(a, b),
+        posterior_shapes=(a + successes, b + trials - successes),
+        posterior=(Summary.of("p", after, answer.hdi),),
+        probability=direction.probability and IntervalProbability.of(direction.probability, before, after),
+    )
+    return checked_in_stan(outcome, prior.pair(successes, trials, limits), answer, settings, cross_check)
 
 
-def exact_from_stan_data(data: dict[str, Any]) -> float:
+class BinomialStudy(BinomialPrior, Study):
+    """A planned number of trials, and the priors to simulate them from."""
+
+    def simulate(self, h1: bool, rng: Generator) -> Pair:
+        """Draw the chance from the prior of H1 or H0, and then the trials."""
+        if self.p0 in _ANY_CHANCE:
+            raise InputError(f"{Option('p0')} must lie between 0 and 1 for a calibration, not {self.p0:g}.")
+        return self.pair(int(rng.binomial(self.n, rng.beta(*self.prior) if h1 else self.p0)), self.n)
+
+
+def _exact_from_stan_data(data: dict[str, Any]) -> float:
     shapes, limits = ((data["prior_successes"], data["prior_failures"]), (data.get("p_min", 0), data.get("p_max", 1)))
     return binomial_log_bf10(data["successes"], data["trials"], data["p0"], *shapes, limits)
+
+
+TEST = BuiltInTest(
+    results=(Binomial,),
+    example=lambda: BinomialPrior(p0=1 / 6, prior=(2, 10)).pair(5, 5),
+    exact=_exact_from_stan_data,
+    study=BinomialStudy,
+    simulate=BinomialStudy.simulate,
+)

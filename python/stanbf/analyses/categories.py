@@ -2,23 +2,61 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Annotated, Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
+from pydantic import BeforeValidator, Field, model_validator
 
 from stanbf import progress
 from stanbf.errors import InputError
-from stanbf.exact.binomial import MAX_FACES, MAX_TRIALS
-from stanbf.settings import require_whole
+from stanbf.exact.binomial import MAX_FACES, Count, Faces
+from stanbf.options.base import Options, Words, from_a_fraction, validated
+from stanbf.options.groups import FileOptions
 from stanbf.tables.labels import find_outcome, listed
-from stanbf.tables.read import FileOptions
 from stanbf.tables.rolls import read_rolls
 from stanbf.tables.tally import Tally
+from stanbf.wording import Option
 
 #: One number for each face: in order, or by name.
 ByCategory: TypeAlias = Sequence[float] | Mapping[Any, float]
 _USUAL_FACES = 6
+
+
+class DiceInput(Options):
+    """A die's counts or rolls, and its chances under each hypothesis. In Python, numbers may be given by name."""
+
+    in_order: ClassVar[tuple[str, ...]] = ("counts",)
+
+    rolls: Annotated[Any, Words("FILE", positional=True)] = Field(
+        default=None, description="A table with one roll or category in each row, or with a column headed `count`"
+    )
+    counts: Annotated[Any, Words("C", many=True)] = Field(
+        default=None, description="One count for each face, instead of a table"
+    )
+    column: Annotated[str | None, Words("NAME")] = Field(default=None, description="The table's column of rolls")
+    faces: Faces | None = Field(
+        default=None, description="The number of faces. By default it is 6, or as many as are named"
+    )
+    categories: Annotated[
+        tuple[Annotated[str, BeforeValidator(lambda name: str(name).strip())], ...], Words("NAME", many=True)
+    ] = Field(default=(), description="The names of the faces, in the order of the other lists")
+    alpha: Annotated[Any, Words("A", many=True)] = Field(
+        default=1.0, description="The Dirichlet shape under H1, or one for each face"
+    )
+    chances: Annotated[Any, Words("P", many=True)] = Field(
+        default=None, description="The chances under H0, or expected counts. By default they are equal"
+    )
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if (self.counts is None) == (self.rolls is None):
+            raise InputError(f"give either a file of rolls or {Option('counts')}.")
+        if self.counts is not None and self.column is not None:
+            raise InputError(f"{Option('column')} is for a file of rolls, so it cannot go with {Option('counts')}.")
+        if len(set(self.categories)) < len(self.categories):
+            raise InputError(f"{Option('categories')} names the same one twice.")
+        return self
 
 
 @dataclass(frozen=True)
@@ -34,16 +72,17 @@ class Die:
 class _Numbers:
     """The values of an option. They have `names` if they were given by name."""
 
-    option: str
+    option: Option | str
     values: list[float]
     names: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, option: str, given: Any) -> "_Numbers":
+    def of(cls, option: Option, given: Any) -> "_Numbers":
         is_labelled = isinstance(given, pd.Series) and not isinstance(given.index, pd.RangeIndex)
         by_name = dict(given.items()) if isinstance(given, Mapping) or is_labelled else {}
         try:
-            values = np.array(list(by_name.values()) if by_name else given, dtype=float, ndmin=1)
+            listing = np.array(list(by_name.values()) if by_name else given, dtype=object, ndmin=1)
+            values = np.frompyfunc(from_a_fraction, 1, 1)(listing).astype(float)
         except (TypeError, ValueError):
             raise InputError(f"{option} takes numbers: one for each face, as a list or by name.") from None
         if values.ndim > 1:
@@ -57,7 +96,7 @@ class _Numbers:
             if not is_ordered and len(set(self.values)) > 1:
                 raise InputError(
                     f"{self.option} does not say which value is for which of {listed(faces)}. "
-                    "Name them in the same order with --categories."
+                    f"Name them in the same order with {Option('categories')}."
                 )
             return self.values
         places = [find_outcome(face, self.names) for face in faces]
@@ -66,62 +105,42 @@ class _Numbers:
         return [self.values[place] for place in places if place is not None]
 
 
-def categorised(
-    counts: ByCategory | None,
-    rolls: Any,
-    column: str | None,
-    faces: int | None,
-    categories: Sequence[str] | None,
-    alpha: float | ByCategory,
-    chances: ByCategory | None,
-    options: FileOptions,
-) -> Die:
-    """Bring the arguments of `dice` into one order."""
-    if (counts is None) == (rolls is None):
-        raise InputError("give either a file of rolls or --counts.")
-    if counts is not None and column is not None:
-        raise InputError("--column is for a file of rolls, so it cannot go with --counts.")
-    shapes = _Numbers.of("--alpha", alpha)
-    null = None if chances is None else _Numbers.of("--chances", chances)
-    names = _names(categories)
+def categorised(given: DiceInput, file: FileOptions) -> Die:
+    """Bring the counts, the prior's shapes and the null chances into one order."""
+    counts, faces = given.counts, given.faces
+    shapes = _Numbers.of(Option("alpha"), given.alpha)
+    null = None if given.chances is None else _Numbers.of(Option("chances"), given.chances)
+    names = given.categories
     if not names and counts is None:
         names = (null.names if null else ()) or shapes.names
-    if faces is not None:
-        faces = require_whole("--faces", faces, 2, MAX_FACES)
 
     if counts is None:
         implied = len(names) or (len(null.values) if null else len(shapes.values) if len(shapes.values) > 1 else 0)
-        tally = read_rolls(rolls, column, faces or implied or _USUAL_FACES, names, options)
+        tally = read_rolls(given.rolls, given.column, faces or implied or _USUAL_FACES, names, file)
     else:
         tally = _given_counts(counts)
-    # Named rolls come in the order in which they happened to fall, which no list of chances can follow.
-    is_ordered = bool(names) or tally.rolls is None or not tally.names
+    # Named rolls come in the order in which they happened to fall, which no list of chances can follow. If numbered
+    # rows are out of order, a list could follow either the rows or the numbers.
+    is_ordered = bool(names) or not (tally.is_reordered or (tally.names and tally.rolls is not None))
     tally = _with_all_faces(tally, names, faces)
 
     if null and tally.expected is not None:
-        progress.say("--chances is used in place of the table's expected counts.")
+        progress.say(f"{Option('chances')} is used in place of the table's expected counts.")
     elif tally.expected is not None:
         null = _Numbers("the expected values", tally.expected.tolist())
     total = int(tally.counts.sum())
     return Die(
         tally,
         shapes.matched(tally, is_ordered),
-        None if null is None else _as_chances(null.option, null.matched(tally, is_ordered), total),
+        None
+        if null is None
+        else _as_chances(null.option, null.matched(tally, is_ordered or given.chances is None), total),
     )
 
 
-def _names(categories: Sequence[str] | None) -> tuple[str, ...]:
-    if isinstance(categories, str):
-        raise InputError("--categories needs a list, with a name for each face.")
-    names = () if categories is None else tuple(str(name).strip() for name in categories)
-    if len(set(names)) < len(names):
-        raise InputError("--categories names the same one twice.")
-    return names
-
-
 def _given_counts(counts: ByCategory) -> Tally:
-    given = _Numbers.of("--counts", counts)
-    whole = [require_whole("each count", count, 0, MAX_TRIALS) for count in given.values]
+    given = _Numbers.of(Option("counts"), counts)
+    whole = [validated("each count", Count, count) for count in given.values]
     tally = Tally(np.array(whole, dtype=int), given.names)
     # As from `Counter(rolls)`, whose faces are in no particular order.
     return (
@@ -135,7 +154,7 @@ def _with_all_faces(tally: Tally, names: tuple[str, ...], faces: int | None) -> 
         tally = tally.in_order(names)
     elif names:
         if len(names) != len(tally.counts):
-            raise InputError(f"--categories has {len(names)} names for {len(tally.counts)} counts.")
+            raise InputError(f"{Option('categories')} has {len(names)} names for {len(tally.counts)} counts.")
         tally = replace(tally, names=names)
     elif tally.names and faces and faces > len(tally.names):
         numbers = [str(face + 1) for face in range(faces)]
@@ -143,9 +162,11 @@ def _with_all_faces(tally: Tally, names: tuple[str, ...], faces: int | None) -> 
         tally = tally.in_order(numbers if set(tally.names) <= set(numbers) else [*tally.names, *unseen])
     if faces not in (None, len(tally.counts)):
         found = f"categories ({listed(tally.names)})" if tally.names else "counts"
-        raise InputError(f"--faces is {faces}, but there are {len(tally.counts)} {found}.")
+        raise InputError(f"{Option('faces')} is {faces}, but there are {len(tally.counts)} {found}.")
     if len(tally.names) == 1:
-        raise InputError(f"only {tally.names[0]!r} came up. Name all the possible outcomes with --categories.")
+        raise InputError(
+            f"only {tally.names[0]!r} came up. Name all the possible outcomes with {Option('categories')}."
+        )
     if len(tally.names) > MAX_FACES:
         raise InputError(
             f"{len(tally.names):,} categories ({listed(tally.names)}) are above the limit of {MAX_FACES:,}."
@@ -153,7 +174,7 @@ def _with_all_faces(tally: Tally, names: tuple[str, ...], faces: int | None) -> 
     return tally
 
 
-def _as_chances(option: str, values: list[float], total_count: int) -> list[float]:
+def _as_chances(option: Option | str, values: list[float], total_count: int) -> list[float]:
     """Scale expected counts, percentages or a ratio to add up to 1.
 
     Values that are all below 1 were meant as chances, so a wrong total is a slip and is not scaled away.

@@ -1,32 +1,72 @@
-"""Are two normal variables correlated? See stan/correlation_beta.stan and stan/correlation_lkj.stan."""
+"""Are two normal variables correlated? The programs are in stan/correlation/."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any, Unpack
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
+from pydantic import Field, model_validator
 
-from stanbf.analyses.correlation_model import CorrelationPrior
+from stanbf.analyses.correlation_model import (
+    ANY_CORRELATION,
+    CorrelationModel,
+    CorrelationProgram,
+    CorrelationStudy,
+    exact_from_stan_data,
+)
 from stanbf.analyses.joint_correlation import JointCorrelation, joint_correlation
 from stanbf.analyses.moments import FEWEST_ROWS, complete_rows, correlation_matrix, read_columns
-from stanbf.analyses.nested import savage_dickey
-from stanbf.analyses.outcome import Curve, IntervalProbability, Outcome, Summary, checkpoints
-from stanbf.analyses.runner import AnalysisOptions, Plan, require_stan_mass, run
+from stanbf.analyses.nested import Nested, savage_dickey
+from stanbf.analyses.outcome import Curve, Exact, IntervalProbability, OneParameter, Summary, Tested, checkpoints
+from stanbf.analyses.registry import BuiltInTest
+from stanbf.analyses.runner import Pair, checked_in_stan, require_stan_mass
 from stanbf.arrays import Array
 from stanbf.errors import InputError
 from stanbf.estimators.savage_dickey import Ratio
-from stanbf.exact.correlation import correlation_log_bf10, correlation_posterior, correlation_prior, log_prior_mass
-from stanbf.exact.distribution import Distribution
-from stanbf.exact.hypotheses import Alternative, describe_range, ordered, range_of
-from stanbf.files import digest
+from stanbf.exact.correlation import (
+    Pairs,
+    SampleCorrelation,
+    correlation_log_bf10,
+    correlation_posterior,
+    correlation_prior,
+    log_prior_mass,
+)
+from stanbf.exact.hypotheses import describe_range, range_of
+from stanbf.files import digest, shipped
+from stanbf.inference.compare import resting_on
 from stanbf.inference.evidence import Evidence
+from stanbf.inference.fit import Fit
+from stanbf.options.base import Names, Options, Words
+from stanbf.options.groups import AnswerOptions, Direction, FileOptions, Settings
 from stanbf.result import Omitted, Result
+from stanbf.wording import Option
+
+
+class CorrelationInput(Options):
+    """A table, or its summary."""
+
+    in_order: ClassVar[tuple[str, ...]] = ("data", "columns")
+
+    data: Annotated[Any, Words("FILE", positional=True)] = Field(
+        default=None, description="CSV, TSV or xlsx, or - for standard input. In Python, it may also be a table"
+    )
+    columns: Annotated[Names, Words("NAME", many=True)] = Field(
+        default=(), description="The columns to correlate. By default, all the numeric ones"
+    )
+    r: SampleCorrelation | None = Field(default=None, description="A sample correlation, instead of a table")
+    n: Pairs | None = Field(default=None, description="Its number of pairs")
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if [self.r, self.n].count(None) != (0 if self.data is None else 2):
+            raise InputError(f"give either a file of data, or both {Option('r')} and {Option('n')}.")
+        return self
 
 
 @dataclass(frozen=True, kw_only=True)
-class Correlation(Outcome):
+class Correlation(OneParameter):
     """`dropped` counts the rows in which one of the two values is missing."""
 
     columns: tuple[str, ...]
@@ -34,16 +74,11 @@ class Correlation(Outcome):
     r: float
     dropped: int
     kappa: float
-    limits: tuple[float, float]
     nuisance: str
 
-    @property
-    def prior_distribution(self) -> Distribution:
-        return correlation_prior(self.kappa, self.limits)
-
-    @property
-    def posterior_distribution(self) -> Distribution:
-        return correlation_posterior(self.r, self.n, self.kappa, self.limits, self.nuisance)
+    def tested(self) -> Tested:
+        after = correlation_posterior(self.r, self.n, self.kappa, self.limits, self.nuisance)
+        return Tested(r"Correlation $\rho$", 0.0, correlation_prior(self.kappa, self.limits), after)
 
     def describe_data(self) -> str:
         names = f"{' and '.join(self.columns)}: " if self.columns else ""
@@ -56,6 +91,7 @@ class Correlation(Outcome):
         return Curve("Prior width kappa", widths, np.array(logs), self.kappa)
 
     def sequence(self) -> Curve:
+        assert self.observed is not None
         varied = int(np.argmax(self.observed != self.observed[0], axis=0).max()) + 1
         sizes = checkpoints(max(FEWEST_ROWS, varied), self.n)[:: -1 if self.n < 10**5 else -5][::-1]
         rs = (float(correlation_matrix(self.observed[:n])[0, 1]) for n in sizes)
@@ -75,85 +111,104 @@ class CorrelationTable(Result):
 
     @property
     def models(self) -> tuple[Evidence, ...]:
+        """The estimates behind the joint test."""
         return self.joint.models if self.joint else ()
 
 
 def correlation(
-    data: Any = None,
-    columns: Sequence[str] | None = None,
-    *,
-    r: float | None = None,
-    n: int | None = None,
-    prior: str = "beta",
-    kappa: float = 1.0,
-    alternative: Alternative = "two-sided",
-    nuisance: str = "reference",
-    probability: tuple[float, float] | None = None,
-    **options: Unpack[AnalysisOptions],
+    given: CorrelationInput,
+    prior: CorrelationProgram,
+    direction: Direction,
+    answer: AnswerOptions,
+    file: FileOptions,
+    settings: Settings,
 ) -> Correlation | CorrelationTable:
-    """Test a stretched-beta prior of width `kappa` against rho = 0.
+    """Test a correlation against zero.
 
-    `data` is a file, "-" for standard input, or a table in memory; or give `r` and `n`. More than two columns
-    give a `CorrelationTable`. `probability` is an interval whose probability is reported before and after.
+    More than two columns give a test of each pair, and one of all together.
+
+    Example:
+        >>> import stanbf
+        >>> stanbf.correlation(r=0.8, n=20, exact_only=True).label
+        'decisive evidence for H1'
     """
-    plan = Plan.of(options)
-    model = CorrelationPrior(prior, float(kappa), range_of(alternative, 0.0, -1.0, 1.0), nuisance)
-    if data is None and r is not None and n is not None:
-        return _test(r, n, model, plan, probability)
-    if data is None or r is not None or n is not None:
-        raise InputError("give either a file of data, or both --r and --n.")
-    names, values = read_columns(data, columns, options)
+    model = CorrelationModel(prior.kappa, prior.nuisance, prior.prior, range_of(direction.range, 0.0, *ANY_CORRELATION))
+    if given.r is not None and given.n is not None:
+        return _test(given.r, given.n, model, direction, answer, settings)
+    names, values = read_columns(given.data, given.columns, file)
 
-    def test_pair(places: Sequence[int], how: Plan) -> Correlation:
+    def test_pair(places: Sequence[int], how: AnswerOptions) -> Correlation:
         labels = tuple(names[place] for place in places)
         rows = complete_rows(values[:, list(places)], labels)
-        found = _test(float(correlation_matrix(rows)[0, 1]), len(rows), model, how, probability)
+        found = _test(float(correlation_matrix(rows)[0, 1]), len(rows), model, direction, how, settings)
         return replace(
             found, columns=labels, dropped=len(values) - len(rows), observed=rows if len(names) == 2 else None
         )
 
     if len(names) == 2:
-        return test_pair((0, 1), plan)
-    exactly = replace(plan, exact_only=True, method="bridge")
+        return test_pair((0, 1), answer)
+    exactly = answer.changed({"exact_only": True, "method": "bridge"})
     pairs = tuple(test_pair(places, exactly) for places in combinations(range(len(names)), 2))
-    if plan.exact_only:
-        return CorrelationTable(columns=tuple(names), pairs=pairs, hashes={"data": digest(values.tobytes())})
-    joint = joint_correlation(names, values, model, plan)
-    shared = {name: getattr(joint, name) for name in ("problems", "settings", "hashes", "versions")}
-    return CorrelationTable(columns=tuple(names), pairs=pairs, joint=joint, **shared)
+    table = CorrelationTable(columns=tuple(names), pairs=pairs, hashes={"data": digest(values.tobytes())})
+    if answer.exact_only:
+        return table
+    joint = joint_correlation(names, values, model, answer, settings)
+    return replace(resting_on(table, joint.models, settings), joint=joint, problems=joint.problems)
 
 
 def _test(
-    r: float, n: int, model: CorrelationPrior, plan: Plan, probability: tuple[float, float] | None
+    r: float, n: int, model: CorrelationModel, direction: Direction, answer: AnswerOptions, settings: Settings
 ) -> Correlation:
-    kappa, limits = model.kappa, model.limits
-    exact = correlation_log_bf10(r, n, kappa, limits, model.nuisance)
+    kappa, limits, interval = model.kappa, model.limits, direction.probability
+    exact, log_mass = correlation_log_bf10(r, n, kappa, limits, model.nuisance), log_prior_mass(kappa, *limits)
     after = correlation_posterior(r, n, kappa, limits, model.nuisance) if math.isfinite(exact) else None
-    before = correlation_prior(kappa, limits) if probability else None
-    change = IntervalProbability.of(ordered(probability), before, after) if probability and before and after else None
-    require_stan_mass(log_mass := log_prior_mass(kappa, *limits), plan)
+    change = IntervalProbability.of(interval, correlation_prior(kappa, limits), after) if interval and after else None
+    require_stan_mass(log_mass, answer)
     matrix: Array = np.array([[1, r], [r, 1]], dtype=float)
 
-    def cross_check(fit: Evidence) -> tuple[Ratio, Ratio]:
-        whole = replace(model, limits=(-1.0, 1.0))
-        fit = fit if model == whole else whole.pair(int(n), matrix).fit(0, plan.settings)
+    def cross_check(fit: Fit) -> tuple[Ratio, Ratio]:
+        unconfined = replace(model, limits=ANY_CORRELATION)
+        fit = fit if model == unconfined else unconfined.pair(n, matrix).fit_of_h1(settings)
         # A Cholesky factor's free value is atanh(rho), which is half of a bounded rho's.
-        stretch = 0.5 if model.family == "lkj" else 1.0
-        return savage_dickey(fit, correlation_prior(kappa), 0.0, limits, log_mass, stretch)
+        parameter, stretch = ("L", 0.5) if model.family == "lkj" else ("rho", 1.0)
+        return savage_dickey(fit, Nested(parameter, correlation_prior(kappa), 0.0, limits, log_mass, stretch))
 
-    return Correlation(
+    outcome = Correlation(
         test="correlation",
-        h1=describe_range("rho", 0, limits, (-1, 1)),
+        h1=describe_range("rho", 0, limits, ANY_CORRELATION),
         h0="rho = 0",
         prior=model.describe(),
+        exact=Exact.of(exact),
         columns=(),
-        n=int(n),
-        r=float(r),
+        n=n,
+        r=r,
         dropped=0,
         kappa=kappa,
         limits=limits,
         nuisance=model.nuisance,
-        posterior=(Summary.of("rho", after, plan.hdi),) if after else (),
+        posterior=(Summary.of("rho", after, answer.hdi),) if after else (),
         probability=change,
-        **run(model.pair(int(n), matrix), exact, plan, cross_check),
     )
+    return checked_in_stan(outcome, model.pair(n, matrix), answer, settings, cross_check)
+
+
+def _moped() -> Pair:
+    _, rows = read_columns(shipped("data") / "moped.csv", (), FileOptions())
+    # These priors are proper, so each program has a marginal likelihood of its own to experiment with.
+    return CorrelationModel(0.5, "standardized").pair(len(rows), correlation_matrix(rows))
+
+
+TEST = BuiltInTest(
+    results=(Correlation, CorrelationTable),
+    example=_moped,
+    exact=exact_from_stan_data,
+    study=CorrelationStudy,
+    simulate=CorrelationStudy.simulate,
+    released=frozenset(
+        [
+            "5da08d5a3da78af7265689ee2792d6405ab425b0d3c4a54e56b323fd58057ca7",
+            "32364d5cd6c9a3170df6fc7a568e0d54ffcd672b18ecaa11f7db608c84ce2cfe",
+            "11642e9ebad63b44f074965b76961fdb8ef90fef774f6436b52e6364c3f22275",
+        ]
+    ),
+)

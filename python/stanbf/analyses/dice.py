@@ -1,24 +1,27 @@
-"""Does a die have the given chances, or do they follow a Dirichlet prior? See stan/dice.stan."""
+"""Does a die have the given chances, or do they follow a Dirichlet prior? The programs are in stan/dice/."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Unpack
 
 import numpy as np
+from pydantic import Field
 from scipy.special import gammaln, log_expit
 
-from stanbf.analyses.categories import ByCategory, categorised
+from stanbf.analyses.categories import DiceInput, categorised
 from stanbf.analyses.nested import shifted
-from stanbf.analyses.outcome import Curve, Outcome, Summary, checkpoints, describe_column
-from stanbf.analyses.runner import AnalysisOptions, Pair, Plan, require_stan_count, run
-from stanbf.arrays import Array
+from stanbf.analyses.outcome import Curve, Exact, Outcome, Summary, checkpoints, describe_column
+from stanbf.analyses.registry import BuiltInTest, Study
+from stanbf.analyses.runner import Pair, checked_in_stan, require_stan_count
+from stanbf.arrays import Array, Generator
 from stanbf.engine.density import Density
 from stanbf.estimators.savage_dickey import Ratio, conditional_ratio, kernel_ratio
 from stanbf.estimators.target import Target
-from stanbf.exact.binomial import MAX_FACES, SHAPES, binomial_posterior, dice_arguments, dice_log_bf10
-from stanbf.inference.evidence import Evidence
+from stanbf.exact.binomial import MAX_FACES, SHAPES, Faces, binomial_posterior, dice_arguments, dice_log_bf10
+from stanbf.inference.fit import Fit
+from stanbf.options.base import Positive
+from stanbf.options.groups import AnswerOptions, FileOptions, Settings
 from stanbf.result import Omitted
 from stanbf.tables.labels import listed
 
@@ -57,50 +60,30 @@ class Dice(Outcome):
         return Curve("Prior concentration alpha (lower is wider)", scales * mean, np.array(logs), mean)
 
     def sequence(self) -> Curve:
+        assert self.observed is not None
         sizes = checkpoints(0, len(self.observed))
         tallies = (np.bincount(self.observed[:n], minlength=len(self.counts)).tolist() for n in sizes)
         logs = [dice_log_bf10(counts, self.alpha, self.chances) for counts in tallies]
         return Curve("Rolls", np.array(sizes), np.array(logs), len(self.observed))
 
 
-def dice(
-    counts: ByCategory | None = None,
-    *,
-    rolls: Any = None,
-    column: str | None = None,
-    faces: int | None = None,
-    categories: Sequence[str] | None = None,
-    alpha: float | ByCategory = 1.0,
-    chances: ByCategory | None = None,
-    **options: Unpack[AnalysisOptions],
-) -> Dice:
-    """Test Dirichlet(alpha) chances against the given ones, which are equal by default.
-
-    Args:
-        counts: One count for each face, as a list or by name.
-        rolls: Instead of `counts`, a list, file or table. It has one face or category in each row, or a column
-            headed `count` and perhaps one headed `expected`.
-        column: The table's column to read.
-        faces: The number of faces. By default, 6 if they are numbered, and as many as occur if they are named.
-        categories: The names of the faces, in the order of the lists given here. One that never came up counts as 0.
-        alpha: The Dirichlet shape under H1, or one for each face, as a list or by name.
-        chances: The chances under H0, or expected counts such as (9, 3, 3, 1), as a list or by name.
-        **options: See `AnalysisOptions`.
+def dice(given: DiceInput, answer: AnswerOptions, file: FileOptions, settings: Settings) -> Dice:
+    """Test a whole die against fair or given chances.
 
     Example:
+        >>> import stanbf
         >>> peas = {"round": 5474, "wrinkled": 1850}
-        >>> dice(peas, chances={"round": 3, "wrinkled": 1}, exact_only=True).chances
+        >>> stanbf.dice(peas, chances={"round": 3, "wrinkled": 1}, exact_only=True).chances
         (0.75, 0.25)
     """
-    plan = Plan.of(options)
-    die = categorised(counts, rolls, column, faces, categories, alpha, chances, options)
+    die = categorised(given, file)
     tally = die.tally
     tallies, shapes, null = dice_arguments(tally.counts.tolist(), die.alpha, die.chances)
     names = tally.names or range(1, len(tallies) + 1)
     rolled, weight = int(tallies.sum()), float(shapes.sum())
-    require_stan_count(rolled, plan)
+    require_stan_count(rolled, answer)
     marginals = (binomial_posterior(k, rolled, 0.5, a, weight - a) for k, a in zip(tallies, shapes, strict=True))
-    return Dice(
+    outcome = Dice(
         test="dice",
         h1="the chances are unknown",
         h0="the chances are equal" if die.chances is None else f"the chances are {_listed(null, '.4g')}",
@@ -112,34 +95,47 @@ def dice(
         categories=tally.names,
         column=tally.column,
         dropped=tally.dropped,
-        posterior=tuple(Summary.of(f"p[{name}]", each, plan.hdi) for name, each in zip(names, marginals, strict=True)),
-        observed=tally.rolls,
-        **run(
-            dice_pair(tallies, shapes, null),
-            dice_log_bf10(tallies.tolist(), die.alpha, die.chances),
-            plan,
-            partial(_cross_check, shapes, null),
+        posterior=tuple(
+            Summary.of(f"p[{name}]", each, answer.hdi) for name, each in zip(names, marginals, strict=True)
         ),
+        observed=tally.rolls,
+        exact=Exact.of(dice_log_bf10(tallies.tolist(), die.alpha, die.chances)),
     )
+    return checked_in_stan(outcome, _pair(tallies, shapes, null), answer, settings, partial(_cross_check, shapes, null))
 
 
-def dice_pair(counts: Array, alpha: Array, chances: Array) -> Pair:
+class DiceStudy(Study):
+    """A planned number of rolls, and the prior to simulate them from."""
+
+    faces: Faces = Field(default=6, description="The number of faces")
+    alpha: Positive = Field(default=1.0, description="The Dirichlet shape under H1")
+
+    def simulate(self, h1: bool, rng: Generator) -> Pair:
+        """Draw the chances from the prior of H1 or H0, and then the rolls."""
+        alpha, fair = np.full(self.faces, self.alpha), np.full(self.faces, 1 / self.faces)
+        return _pair(rng.multinomial(self.n, rng.dirichlet(alpha) if h1 else fair), alpha, fair)
+
+
+TEST = BuiltInTest(
+    results=(Dice,),
+    example=lambda: _pair(np.array([22, 8, 9, 7, 10, 4]), np.ones(6), np.full(6, 1 / 6)),
+    exact=lambda data: dice_log_bf10(data["counts"], data["alpha"], data["chances"]),
+    study=DiceStudy,
+    simulate=DiceStudy.simulate,
+)
+
+
+def _pair(counts: Array, alpha: Array, chances: Array) -> Pair:
     data = {"counts": counts.tolist(), "alpha": alpha.tolist(), "chances": chances.tolist()}
-    return Pair(("dice", "dice_null"), {"faces": len(counts), **data})
+    return Pair(("dice/dice.stan", "dice/dice_null.stan"), {"faces": len(counts), **data})
 
 
-def exact_from_stan_data(data: dict[str, Any]) -> float:
-    return dice_log_bf10(data["counts"], data["alpha"], data["chances"])
-
-
-def _cross_check(alpha: Array, chances: Array, fit: Evidence) -> tuple[Ratio, Ratio]:
+def _cross_check(alpha: Array, chances: Array, fit: Fit) -> tuple[Ratio, Ratio]:
     """Savage-Dickey over the log odds of each face against the later ones, which a Dirichlet makes independent."""
-    draws, null = (
-        _to_odds(fit.run.integral.draws.select([f"p.{i + 1}" for i in range(len(alpha))])),
-        _to_odds(chances),
-    )
+    assert fit.draws
+    draws, null = _to_odds(fit.draws.select([f"p.{i + 1}" for i in range(len(alpha))])), _to_odds(chances)
     at_null = float(gammaln(alpha.sum()) - gammaln(alpha).sum() + alpha @ np.log(chances))
-    with fit.run.model.density() as density:
+    with fit.model.density() as density:
         parts = [
             conditional_ratio(
                 Target(partial(_along, density, null, face)), draws[:, :, [face]], at, -math.inf, math.inf
@@ -162,5 +158,5 @@ def _along(density: Density, odds: Array, face: int, values: Array) -> Array:
     return np.asarray(density(density.unconstrain(np.exp(logs)), jacobian=False) + logs.sum(axis=1))
 
 
-def _listed(values: Any, style: str) -> str:
+def _listed(values: Iterable[float], style: str) -> str:
     return listed([f"{value:{style}}" for value in values], _MOST_LISTED)

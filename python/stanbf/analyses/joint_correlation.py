@@ -1,20 +1,24 @@
 """Are K normal variables independent? An LKJ prior on their correlations, against none."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
-from stanbf.analyses.correlation_model import CorrelationPrior
+from stanbf.analyses.correlation_model import ANY_CORRELATION, CorrelationModel
 from stanbf.analyses.moments import complete_rows, correlation_matrix
 from stanbf.analyses.outcome import Outcome, Summary
-from stanbf.analyses.runner import Plan, run
+from stanbf.analyses.runner import checked_in_stan
 from stanbf.arrays import Array
 from stanbf.errors import InputError
+from stanbf.inference.evidence import fits_of
+from stanbf.inference.fit import Fit
+from stanbf.options.groups import AnswerOptions, Settings
+from stanbf.wording import Option
 
 MAX_COLUMNS = 20
-_OTHERWISE = "Choose other --columns, or use --exact-only for the pairs alone."
+_OTHERWISE = f"Choose other {Option('columns')}, or use {Option('exact_only', True)} for the pairs alone."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,13 +34,14 @@ class JointCorrelation(Outcome):
         return f"all {len(self.columns)} columns together: n = {self.n:,}{dropped}"
 
 
-def joint_correlation(names: Sequence[str], values: Array, prior: CorrelationPrior, plan: Plan) -> JointCorrelation:
-    from arviz_stats.base import array_stats
-
+def joint_correlation(
+    names: Sequence[str], values: Array, model: CorrelationModel, answer: AnswerOptions, settings: Settings
+) -> JointCorrelation:
+    """Test all the columns together. `values` is (row, column), with NaN where a value is missing."""
     if len(names) > MAX_COLUMNS:
         raise InputError(f"the joint test takes up to {MAX_COLUMNS} columns, not {len(names)}. {_OTHERWISE}")
-    if plan.method == "savage-dickey":
-        raise InputError("Savage-Dickey is for two columns. For the joint test, use --method smc.")
+    if answer.method == "savage-dickey":
+        raise InputError(f"Savage-Dickey is for two columns. For the joint test, use {Option('method', 'smc')}.")
     try:
         rows = complete_rows(values, names, len(names) + 1)
     except InputError as error:
@@ -49,16 +54,8 @@ def joint_correlation(names: Sequence[str], values: Array, prior: CorrelationPri
         )
         raise InputError(f"one of {tied} follows exactly from the others, so the joint test is unbounded. {_OTHERWISE}")
 
-    model = replace(prior, family="lkj", limits=(-1.0, 1.0))
-    fields = run(model.pair(len(rows), matrix), None, plan)
-    summaries = []
-    for i, j in combinations(range(len(names)), 2):
-        draws = fields["models"][0].run.integral.draws.column(f"correlation.{i + 1}.{j + 1}").ravel()
-        low, high = array_stats.hdi(draws, plan.hdi)
-        summaries.append(
-            Summary(f"rho[{names[i]}, {names[j]}]", float(draws.mean()), (float(low), float(high)), plan.hdi)
-        )
-    return JointCorrelation(
+    model = replace(model, family="lkj", limits=ANY_CORRELATION)
+    outcome = JointCorrelation(
         test="joint correlation",
         h1="the columns are correlated",
         h0="they are independent",
@@ -66,6 +63,16 @@ def joint_correlation(names: Sequence[str], values: Array, prior: CorrelationPri
         columns=tuple(names),
         n=len(rows),
         dropped=len(values) - len(rows),
-        posterior=tuple(summaries),
-        **fields,
     )
+    outcome = checked_in_stan(outcome, model.pair(len(rows), matrix), answer, settings)
+    return replace(outcome, posterior=tuple(_summaries(fits_of(outcome)[0], names, answer.hdi)))
+
+
+def _summaries(fit: Fit, names: Sequence[str], mass: float) -> Iterator[Summary]:
+    from arviz_stats.base import array_stats
+
+    assert fit.draws
+    for i, j in combinations(range(len(names)), 2):
+        draws = fit.draws.column(f"correlation.{i + 1}.{j + 1}").ravel()
+        low, high = array_stats.hdi(draws, mass)
+        yield Summary(f"rho[{names[i]}, {names[j]}]", float(draws.mean()), (float(low), float(high)), mass)

@@ -8,15 +8,16 @@ import numpy as np
 from stanbf import progress
 from stanbf.arrays import Array
 from stanbf.errors import InputError
-from stanbf.tables.read import FileOptions, read_table
+from stanbf.options.groups import FileOptions
+from stanbf.tables.read import read_table
+from stanbf.wording import Option
 
 MAX_COLUMNS = 100
 FEWEST_ROWS = 3
 
 
-def read_columns(source: Any, columns: Sequence[str] | None, options: FileOptions) -> tuple[list[str], Array]:
+def read_columns(source: Any, wanted: Sequence[str], options: FileOptions) -> tuple[list[str], Array]:
     """Names, and values as (row, column) with NaN where missing. By default, every numeric column."""
-    wanted = [columns] if isinstance(columns, str) else [str(name) for name in (() if columns is None else columns)]
     table = read_table(source, wanted, options)
     if len(table.frame) < FEWEST_ROWS:
         raise InputError(f"{table.label} has {len(table.frame)} rows in {table.listing()}. At least 3 are needed.")
@@ -25,15 +26,18 @@ def read_columns(source: Any, columns: Sequence[str] | None, options: FileOption
     if len(table.names) < 2 or len(places) < 2:
         raise InputError(f"a correlation needs two numeric columns. {table.label} has {table.listing()}.")
     if len(set(places)) < len(places):
-        raise InputError("--columns names the same column twice.")
+        raise InputError(f"{Option('columns')} names the same column twice.")
     if len(places) > MAX_COLUMNS:
-        raise InputError(f"{len(places)} columns are above the limit of {MAX_COLUMNS}. Choose some with --columns.")
+        raise InputError(
+            f"{len(places)} columns are above the limit of {MAX_COLUMNS}. Choose some with {Option('columns')}."
+        )
     if not wanted and (unused := [place for place in range(len(table.names)) if place not in places]):
         progress.say(f"{table.label}: not used, since they hold few or no numbers, {table.listing(unused)}.")
     return [table.names[place] for place in places], np.column_stack([table.numbers(place) for place in places])
 
 
 def complete_rows(values: Array, names: Sequence[str], fewest: int = FEWEST_ROWS) -> Array:
+    """The rows of `values`, (row, column), that lack nothing. There must be `fewest`, and no constant column."""
     rows = values[~np.isnan(values).any(axis=1)]
     if len(rows) < fewest:
         listing = ", ".join(f"`{name}`" for name in names)

@@ -4,14 +4,15 @@ import math
 from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from scipy.special import expit
 
 from stanbf.arrays import Array
+from stanbf.diagnostics import Problem
 from stanbf.exact.distribution import Distribution
 from stanbf.inference.evidence import Evidence
-from stanbf.result import Omitted, Problem, Result, Unbounded, Unsaved
+from stanbf.result import Omitted, Result, Unbounded, Unsaved
 
 _THRESHOLDS = [math.log(factor) for factor in (3, 10, 30, 100)]
 _LABELS = ["anecdotal", "substantial", "strong", "very strong", "decisive"]
@@ -29,6 +30,11 @@ class Exact:
 
     log_bf10: Unbounded
     unbounded: bool
+
+    @classmethod
+    def of(cls, log_bf10: float) -> "Exact":
+        """From the log Bayes factor alone."""
+        return cls(log_bf10, math.isinf(log_bf10))
 
     def __post_init__(self) -> None:
         if self.unbounded:
@@ -57,6 +63,7 @@ class Summary:
 
     @classmethod
     def of(cls, name: str, posterior: Distribution, prob: float) -> "Summary":
+        """`prob` is the mass of the interval."""
         return cls(name, posterior.mean(), posterior.hdi(prob), prob)
 
 
@@ -70,6 +77,7 @@ class IntervalProbability:
 
     @classmethod
     def of(cls, interval: tuple[float, float], prior: Distribution, posterior: Distribution) -> "IntervalProbability":
+        """From the parameter's two distributions."""
         return cls(interval, prior.probability(*interval), posterior.probability(*interval))
 
 
@@ -114,7 +122,7 @@ class Outcome(Result):
     diagnostics: Omitted[SamplerSummary] = None
     models: tuple[Evidence, ...] = ()
     #: The observations in their order, where they were given one by one.
-    observed: Unsaved[Any] = field(default=None, repr=False, compare=False)
+    observed: Unsaved[Array | None] = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -133,9 +141,53 @@ class Outcome(Result):
         return self.models[0].fit if self.models else None
 
     def estimates(self) -> Iterator[tuple[str, Estimate]]:
+        """Each estimate that was made, with the name of its method."""
         return ((title, found) for name, title in METHODS.items() if (found := getattr(self, name)))
 
     def describe_data(self) -> str:
+        """The data in a few words, for the report."""
+        raise NotImplementedError
+
+    def more_facts(self) -> list[tuple[str, str]]:
+        """Labelled lines that the report has for this test alone."""
+        return []
+
+
+@runtime_checkable
+class HasCurves(Protocol):
+    """An outcome that can follow its Bayes factor as one thing varies, and so has those two figures."""
+
+    def robustness(self) -> Curve:
+        """The Bayes factor as the prior's width varies."""
+
+    def sequence(self) -> Curve:
+        """The Bayes factor as the `observed` values accumulate."""
+
+
+@dataclass(frozen=True)
+class Tested:
+    """The one parameter that a test is about, as its figure shows it.
+
+    Attributes:
+        label: That of the axis.
+        likelihood: The likelihood as a density, where it is one.
+    """
+
+    label: str
+    null: float
+    prior: Distribution
+    posterior: Distribution
+    likelihood: Distribution | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class OneParameter(Outcome):
+    """The outcome of a test of one parameter, which H1 confines to `limits`."""
+
+    limits: tuple[float, float]
+
+    def tested(self) -> Tested:
+        """That parameter before and after the data."""
         raise NotImplementedError
 
 

@@ -2,14 +2,16 @@
 
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from pathlib import PurePath
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from stanbf import progress
-from stanbf.analyses.outcome import METHODS, Estimate, Exact, SamplerSummary
+from stanbf.analyses.outcome import METHODS, Estimate, Outcome, SamplerSummary
+from stanbf.diagnostics import DISAGREEMENT, Problem
 from stanbf.engine.source import read_source
 from stanbf.engine.workers import side_by_side
 from stanbf.errors import InputError
@@ -18,150 +20,131 @@ from stanbf.estimators.smc import MAX_DIMENSION, sequential_monte_carlo
 from stanbf.estimators.target import Target
 from stanbf.files import digest, shipped
 from stanbf.inference.checked import inspect
-from stanbf.inference.compare import combined
-from stanbf.inference.evidence import Evidence, estimate
+from stanbf.inference.compare import resting_on
+from stanbf.inference.evidence import Evidence, estimate, fits_of
+from stanbf.inference.fit import Fit
 from stanbf.inference.model import Model
 from stanbf.language.program import Program
 from stanbf.language.source import Source
-from stanbf.result import Problem, agree
-from stanbf.settings import Options, Settings, require_choice, require_fraction, require_positive
-from stanbf.tables.read import FileOptions
+from stanbf.options.groups import AnswerOptions, Settings
+from stanbf.result import agree
+from stanbf.wording import Option
 
 #: Stan's integers have 32 bits.
 MAX_COUNT = 2**31 - 1
-
-
-class AnalysisOptions(Options, FileOptions, total=False):
-    """Keyword arguments of every built-in test, with the defaults of `Plan`."""
-
-    exact_only: bool
-    method: str
-    prior_odds: float
-    hdi: float
-
-
-@dataclass(frozen=True)
-class Plan:
-    """`method` adds a cross-check to the bridge: "smc", "savage-dickey" or "all". `hdi` is the interval's mass."""
-
-    settings: Settings
-    exact_only: bool = False
-    method: str = "bridge"
-    prior_odds: float = 1.0
-    hdi: float = 0.94
-
-    @classmethod
-    def of(cls, options: AnalysisOptions) -> "Plan":
-        given: dict[str, Any] = {k: v for k, v in options.items() if k not in FileOptions.__annotations__}
-        own = {name: given.pop(name) for name in given.keys() & cls.__annotations__.keys()}
-        plan = cls(Settings.of(cast(Options, given)), **own)
-        require_choice("--method", plan.method, "bridge", "smc", "savage-dickey", "all")
-        require_positive("--prior-odds", plan.prior_odds)
-        require_fraction("--hdi", plan.hdi)
-        if plan.exact_only and plan.method != "bridge":
-            raise InputError("--method needs Stan, so it cannot go with --exact-only.")
-        return plan
+_EXACT_ONLY = Option("exact_only", True)
+_O = TypeVar("_O", bound=Outcome)
+#: From the fit under H1: the Savage-Dickey log Bayes factor by averaging, and by a kernel density.
+SavageDickey: TypeAlias = Callable[[Fit], tuple[Ratio, Ratio]]
 
 
 @dataclass(frozen=True)
 class Pair:
-    """The programs for H1 and H0, by name in `stan/`, and one set of data for both."""
+    """The programs for H1 and H0, and one set of data for both.
+
+    Attributes:
+        programs: Their paths within `stan/`.
+        improper: They share an improper prior, so only the ratio of their marginal likelihoods has a meaning.
+        tuning: Sampler settings that suit them, for where the user gives none.
+    """
 
     programs: tuple[str, str]
     data: dict[str, Any]
     improper: bool = False
-    #: Sampler settings that suit these programs, where the user gives none.
     tuning: dict[str, Any] = field(default_factory=dict)
 
     def source(self, side: int) -> Source:
-        name = f"{self.programs[side]}.stan"
-        return replace(read_source(shipped("stan") / name), path=name)
+        """The program for H1 (0) or H0 (1), under its bare name."""
+        return replace(read_source(shipped("stan") / self.programs[side]), path=PurePath(self.programs[side]).name)
 
-    def fit_both(self, settings: Settings) -> list[Evidence]:
+    def estimate_both(self, settings: Settings) -> list[Evidence]:
         """Under H1 and H0. A precision that is asked for is that of their log Bayes factor."""
-        each = replace(settings, mcse=settings.mcse and settings.mcse / math.sqrt(2))
-        return side_by_side(lambda side: self.fit(side, each), (0, 1))
+        return side_by_side(lambda side: self.estimate(side, settings.for_each_of_two()), (0, 1))
 
-    def fit(self, side: int, settings: Settings) -> Evidence:
+    def estimate(self, side: int, settings: Settings) -> Evidence:
+        """The marginal likelihood under H1 (0) or H0 (1)."""
         model = Model.of(Program.of(self.source(side)), self.data, settings.seed)
-        tuned = {key: value for key, value in self.tuning.items() if getattr(settings, key) is None}
-        # As written, so that a constant lost from a program shows as disagreement and is not repaired.
-        found = estimate(inspect(model, "as-written"), replace(settings, **tuned), dense=bool(self.tuning))
+        tuned = settings.changed({key: value for key, value in self.tuning.items() if getattr(settings, key) is None})
+        # The program is taken as written, so that a lost constant shows as disagreement and is not repaired.
+        found = estimate(inspect(model, "as-written"), tuned, dense=bool(self.tuning))
         return replace(found, up_to_constant=self.improper)
 
+    def fit_of_h1(self, settings: Settings) -> Fit:
+        """The draws under H1, for a cross-check that needs another prior than the test's own."""
+        return fits_of(self.estimate(0, settings))[0]
 
-#: From the fit under H1: the Savage-Dickey log Bayes factor by averaging, and by a kernel density.
-SavageDickey = Callable[[Evidence], tuple[Ratio, Ratio]]
 
-
-def run(pair: Pair, exact: float | None, plan: Plan, savage_dickey: SavageDickey | None = None) -> dict[str, Any]:
-    """The fields of an `Outcome` that every test fills in the same way."""
-    fields: dict[str, Any] = {"prior_odds": plan.prior_odds, "hashes": {"data": digest(repr(pair.data))}}
-    if exact is not None:
-        fields["exact"] = Exact(exact, math.isinf(exact))
-    if plan.exact_only or exact == math.inf:
-        return fields
-    h1, h0 = fits = pair.fit_both(plan.settings)
-    fields |= combined(fits, plan.settings)
-    found = {"bridge": Ratio(h1.log_ml - h0.log_ml, math.hypot(h1.mcse, h0.mcse), fields["problems"])}
+def checked_in_stan(
+    outcome: _O, pair: Pair, answer: AnswerOptions, settings: Settings, savage_dickey: SavageDickey | None = None
+) -> _O:
+    """The outcome with the estimates from its Stan programs, each held against its exact answer if it has one."""
+    outcome = replace(outcome, prior_odds=answer.prior_odds, hashes={"data": digest(repr(pair.data))})
+    if answer.exact_only or outcome.log_bf10 == math.inf:
+        return outcome
+    h1, h0 = models = pair.estimate_both(settings)
+    outcome = replace(resting_on(outcome, models, settings), models=tuple(models), diagnostics=_worst(models))
+    ratios = {"bridge": Ratio(h1.log_ml - h0.log_ml, math.hypot(h1.mcse, h0.mcse), outcome.problems)}
     with progress.step("Cross-checking"):
-        if plan.method != "bridge" and h1.run.integral.points.shape[2] > MAX_DIMENSION:
-            raise InputError(f"--method {plan.method} handles up to {MAX_DIMENSION} parameters.")
-        if plan.method in ("smc", "all"):
-            top, bottom = side_by_side(lambda side: _by_smc(fits[side], plan.settings.seed + side), (0, 1))
+        fit = fits_of(h1)[0]
+        if answer.method != "bridge" and fit.points.shape[2] > MAX_DIMENSION:
+            raise InputError(f"{Option('method', answer.method)} handles up to {MAX_DIMENSION} parameters.")
+        if answer.method in ("smc", "all"):
+            top, bottom = side_by_side(lambda side: _by_smc(models[side], settings.seed + side), (0, 1))
             error, problems = math.hypot(top.mcse, bottom.mcse), top.problems + bottom.problems
-            found["smc"] = Ratio(top.log_value - bottom.log_value, error, problems)
-        if plan.method in ("savage-dickey", "all") and savage_dickey:
-            found["savage_dickey"], found["kernel_density"] = savage_dickey(h1)
-    size = max(float(np.max(value)) for value in pair.data.values())
-    return fields | _judged(found, exact, size) | {"models": tuple(fits), "diagnostics": _worst(fits)}
+            ratios["smc"] = Ratio(top.log_value - bottom.log_value, error, problems)
+        if answer.method in ("savage-dickey", "all") and savage_dickey:
+            ratios["savage_dickey"], ratios["kernel_density"] = savage_dickey(fit)
+    return _judged(outcome, ratios, max(float(np.max(value)) for value in pair.data.values()))
 
 
-def require_stan_count(total: int, plan: Plan) -> None:
-    if total > MAX_COUNT and not plan.exact_only:
-        raise InputError(f"Stan counts up to {MAX_COUNT:,}. For {total:,} trials, use --exact-only.")
+def require_stan_count(total: int, answer: AnswerOptions) -> None:
+    """Refuse more trials than Stan can count, if Stan is to run."""
+    if total > MAX_COUNT and not answer.exact_only:
+        raise InputError(f"Stan counts up to {MAX_COUNT:,}. For {total:,} trials, use {_EXACT_ONLY}.")
 
 
-def require_stan_mass(log_mass: float, plan: Plan) -> None:
-    if log_mass < math.log(sys.float_info.min) and not plan.exact_only:
-        raise InputError("H1's range holds too little of the prior for Stan to renormalise it. Use --exact-only.")
+def require_stan_mass(log_mass: float, answer: AnswerOptions) -> None:
+    """Refuse a range whose prior probability would underflow, if Stan is to run."""
+    if log_mass < math.log(sys.float_info.min) and not answer.exact_only:
+        raise InputError(f"H1's range holds too little of the prior for Stan to renormalise it. Use {_EXACT_ONLY}.")
 
 
-def _by_smc(fit: Evidence, seed: int) -> Ratio:
-    with fit.run.model.density() as density:
+def _by_smc(model: Evidence, seed: int) -> Ratio:
+    with fits_of(model)[0].model.density() as density:
         if not density.dimension:
-            return Ratio(fit.log_ml, 0.0)
+            return Ratio(model.log_ml, 0.0)
         found = sequential_monte_carlo(Target(density, density.gradient), density.dimension, seed)
     return Ratio(found.log_integral, found.mcse, found.problems)
 
 
-def _judged(found: dict[str, Ratio], exact: float | None, size: float) -> dict[str, Any]:
+def _judged(outcome: _O, ratios: dict[str, Ratio], size: float) -> _O:
     """With no exact answer, the cross-checks are held against the bridge. A kernel density is only shown.
 
     `size` is the largest count in the data. Stan's rounding errors grow with it.
     """
-    reference = found["bridge"] if exact is None else Ratio(exact, 0.0)
-    estimates: dict[str, Estimate] = {}
+    reference = Ratio(outcome.exact.log_bf10, 0.0) if outcome.exact else ratios["bridge"]
     problems: list[Problem] = []
-    for name, ratio in found.items():
+    verdicts: list[bool] = []
+    for name, ratio in ratios.items():
         gap, error = ratio.log_value - reference.log_value, math.hypot(ratio.mcse, reference.mcse)
-        judged = ratio is not reference and not (ratio.problems and math.isnan(gap))
-        agrees = agree(gap, error, size=size * 1e-4) if judged else None
-        estimates[name] = Estimate(ratio.log_value, ratio.mcse, agrees, not ratio.problems, ratio.problems)
-        if name != "kernel_density":
-            problems += ratio.problems
-            if agrees is False:
-                message = (
-                    f"{METHODS[name]} is {abs(gap):.2g} from the {'bridge' if exact is None else 'exact'} log Bayes "
-                    f"factor, with an error of {error:.2g}. A Stan program was edited, or the sampler failed."
-                )
-                problems.append(Problem("disagreement", message))
-    verdicts = [e.agrees for name, e in estimates.items() if name != "kernel_density" and e.agrees is not None]
-    return {**estimates, "agrees": all(verdicts) if verdicts else None, "problems": tuple(problems)}
+        can_be_judged = ratio is not reference and not (ratio.problems and math.isnan(gap))
+        agrees = agree(gap, error, size=size * 1e-4) if can_be_judged else None
+        found: dict[str, Any] = {
+            name: Estimate(ratio.log_value, ratio.mcse, agrees, not ratio.problems, ratio.problems)
+        }
+        outcome = replace(outcome, **found)
+        if name == "kernel_density":
+            continue
+        problems += ratio.problems
+        verdicts += [] if agrees is None else [agrees]
+        if agrees is False:
+            against = "exact" if outcome.exact else "bridge"
+            problems.append(DISAGREEMENT.found(method=METHODS[name], gap=abs(gap), reference=against, mcse=error))
+    return replace(outcome, agrees=all(verdicts) if verdicts else None, problems=tuple(problems))
 
 
-def _worst(fits: list[Evidence]) -> SamplerSummary:
-    found = [fit.diagnostics for fit in fits if fit.diagnostics]
+def _worst(models: Sequence[Evidence]) -> SamplerSummary:
+    found = [model.diagnostics for model in models if model.diagnostics]
     rhat = max(each.rhat or math.inf for each in found)
     divergences = sum(each.divergences or 0 for each in found)
     return SamplerSummary(rhat if math.isfinite(rhat) else None, min(each.ess for each in found), divergences)

@@ -7,6 +7,7 @@ from typing import Any
 
 import stanbf
 from stanbf.files import shipped
+from stanbf.options.groups import Settings
 
 
 def figures(command: str, arguments: dict[str, Any]) -> list[str]:
@@ -29,9 +30,8 @@ def figures(command: str, arguments: dict[str, Any]) -> list[str]:
 def exported_files(command: str, arguments: dict[str, Any]) -> list[str]:
     """The names that `export` may write. A program turns out to need no CSV files if it has no parameters."""
     from stanbf.inference.export import export_names
-    from stanbf.settings import MAX_CHAINS, Settings
 
-    chains = len(arguments.get("draws", ())) or min(arguments.get("chains", Settings.chains), MAX_CHAINS)
+    chains = len(arguments.get("draws", ())) or Settings.of(arguments).chains
     endings = [".stan", ".json", *(f"-{chain + 1}.csv" for chain in range(chains))]
     return [name + ending for name in export_names(_programs(command, arguments)) for ending in endings]
 
@@ -43,4 +43,4 @@ def _programs(command: str, arguments: dict[str, Any]) -> list[str]:
         return [model for model in models if Path(model).suffix.lower() != ".json"]
     if arguments.get("exact_only"):
         return []
-    return sorted(path.name for path in shipped("stan").glob(f"{command}*.stan"))
+    return sorted({path.name for path in (shipped("stan") / command).rglob("*.stan")})

@@ -29,7 +29,7 @@ def input_files(command: str, arguments: dict[str, Any]) -> set[Path]:
 def _named_in(arguments: dict[str, Any], folder: Path) -> Iterator[Path]:
     for key in _FILE_ARGUMENTS:
         value = arguments.get(key)
-        for name in value if isinstance(value, list) else [value]:
+        for name in value if isinstance(value, list | tuple) else [value]:
             if isinstance(name, str):
                 yield folder / name
                 if key in ("model", "models"):

@@ -8,16 +8,18 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout
 from typing import Any
 
-import stanbf
-from stanbf.cli.outputs import Outputs
 from stanbf.cli.parser import build_parser
-from stanbf.errors import InputError, StanbfError, ToolchainError
+from stanbf.commands import command
+from stanbf.errors import StanbfError, ToolchainError
+from stanbf.wording import speaking_to
 
 _INTERRUPTED = 130
 _NOT_REPRODUCED = ("--report", "--plot", "--figure", "--save", "--export")
 
 
+@speaking_to("command line")
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command that the words name, and give its exit code. By default they are the process's own."""
     words = list(sys.argv[1:] if argv is None else argv)
     arguments = {name: value for name, value in vars(build_parser().parse_args(words)).items() if value is not None}
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -36,16 +38,16 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: dict[str, Any], words: list[str]) -> int:
-    command, as_json = arguments.pop("command"), arguments.pop("json", False)
-    outputs = Outputs.taken_from(arguments)
-    if "interval" in arguments:
-        if "alternative" in arguments:
-            raise InputError("give either --alternative or --interval.")
-        arguments["alternative"] = tuple(arguments.pop("interval"))
-    outputs.check(command, arguments)
+    # These need pydantic, which the help does not wait for.
+    from stanbf.cli.outputs import Outputs
+    from stanbf.options.keywords import groups_of
+
+    name, as_json, outputs = arguments["command"], arguments.get("json"), Outputs.of(arguments)
+    groups = [group.of(arguments) for group in groups_of(command(name))]
+    outputs.check(name, {option: value for group in groups for option, value in group.given.items()})
     # Whatever a user's simulator prints must not reach the JSON.
     with redirect_stdout(sys.stderr):
-        result = getattr(stanbf, command)(*arguments.pop("models", ()), **arguments)
+        result = command(name)(*groups)
     try:
         print(result.to_json() if as_json else result, flush=True)
     except BrokenPipeError:

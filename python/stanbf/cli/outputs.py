@@ -1,30 +1,48 @@
 """The files that a command was asked to write. They are checked before the work, and written after it."""
 
-from dataclasses import dataclass, fields
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field
 
 import stanbf
 from stanbf.cli import forecast
 from stanbf.cli.inputs import input_files
 from stanbf.errors import InputError
 from stanbf.files import is_same_file, require_new_files, require_writable, write_file
+from stanbf.options.base import Options, Words
+from stanbf.result import Result
+
+# The commands that do not have the usual outputs.
+_OWN_OUTPUTS = {
+    "check": ("junit", "save", "overwrite"),
+    "calibrate": ("plot", "report", "overwrite"),
+    **dict.fromkeys(("demo", "explain", "new", "setup"), ()),
+}
 
 
-@dataclass(frozen=True)
-class Outputs:
-    save: str | None = None
-    junit: str | None = None
-    plot: str | None = None
-    figure: str | None = None
-    report: str | None = None
-    export: str | None = None
-    overwrite: bool = False
+def outputs_of(command: str) -> tuple[str, ...]:
+    """The fields of `Outputs` that a command has flags for."""
+    return _OWN_OUTPUTS.get(command, tuple(name for name in Outputs.model_fields if name != "junit"))
 
-    @classmethod
-    def taken_from(cls, arguments: dict[str, Any]) -> "Outputs":
-        return cls(**{part.name: arguments.pop(part.name) for part in fields(cls) if part.name in arguments})
+
+class Outputs(Options):
+    """The options that only the command line has. In Python, each is a function of the result."""
+
+    title: ClassVar[str] = "output"
+
+    save: Annotated[str | None, Words("FILE.json")] = Field(default=None, description="Save the result")
+    junit: Annotated[str | None, Words("FILE")] = Field(default=None, description="Write JUnit XML")
+    plot: Annotated[str | None, Words("FILE")] = Field(default=None, description="Save a figure as .png, .pdf or .svg")
+    figure: Literal["posterior", "data", "robustness", "sequential", "traces"] | None = Field(
+        default=None, description="One figure for --plot"
+    )
+    report: Annotated[str | None, Words("FILE.html")] = Field(default=None, description="Write a self-contained page")
+    export: Annotated[str | None, Words("DIR")] = Field(
+        default=None, description="Write the Stan programs, their data and their draws"
+    )
+    overwrite: bool = Field(default=False, description="Replace output files that exist")
 
     def check(self, command: str, arguments: dict[str, Any]) -> None:
         """Refuse whatever could not be written once the command has run with these arguments."""
@@ -65,12 +83,15 @@ class Outputs:
                 f"this result will have no `{self.figure}` figure. It can have {', '.join(possible) or 'none'}."
             )
 
-    def write(self, result: Any, command: str) -> None:
+    def write(self, result: Result, command: str) -> None:
+        """Write all that was asked for. A report shows `command` as the way to reproduce it."""
         if self.save:
             result.save(self.save, overwrite=self.overwrite)
         if self.junit:
             from stanbf.report.junit import as_junit
+            from stanbf.workflow.check import CheckReport
 
+            assert isinstance(result, CheckReport)
             write_file(self.junit, as_junit(result), overwrite=self.overwrite or _is_our_junit(self.junit))
         if self.report:
             stanbf.write_report(result, self.report, command=command, overwrite=self.overwrite)

@@ -14,6 +14,7 @@ from stanio import dump_stan_json
 
 from stanbf.errors import InputError
 from stanbf.files import PathLike, digest, read_text
+from stanbf.wording import Option
 
 
 class DataFrame(Protocol):
@@ -155,7 +156,7 @@ def explain_data_error(message: str, data: Data) -> str:
     place = re.search(r"\([^()]*, line \d+\)", message)
     variable = f"`{name[1]}` {place[0]}" if name and place else ""
     if variable and "does not exist" in message:
-        hint = "" if data.values else " Give the data with --data."
+        hint = "" if data.values else f" Give the data with {Option('data')}."
         if data.label == _FRAME:
             hint = ' Its columns are the variables. To add a size, pass a dict such as {"N": len(frame), **frame}.'
         return f"{variable} is missing from {data.label}.{hint}"

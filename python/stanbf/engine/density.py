@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 from stanbf.arrays import Array
 from stanbf.engine import loaded
 from stanbf.engine.build import Build
+from stanbf.engine.cores import SPARE, cores
 from stanbf.engine.data import Data, explain_data_error
 from stanbf.engine.recording import Recording
-from stanbf.engine.workers import Worker, borrowed, cores
+from stanbf.engine.workers import Worker, borrowed
 from stanbf.errors import InputError, ModelError, ToolchainError
 from stanbf.language.source import is_solver
 
@@ -45,6 +46,7 @@ class Density:
 
     @classmethod
     def of(cls, built: Build, data: Data, seed: int) -> "Density":
+        """That of a program which stanbf compiled."""
         density = cls(built.library, data, seed, runtime=built.toolchain.key, locate=built.source.locate)
         density.calls_a_solver = any(map(is_solver, built.source.tokens))
         return density
@@ -69,6 +71,7 @@ class Density:
         return self._evaluate(points, jacobian, False, off)[0]
 
     def gradient(self, points: Array, *, jacobian: bool = True, off: Collection[int] = ()) -> Array:
+        """That of the log density at each point, (point, dimension). NaN where Stan rejects the point."""
         return self._evaluate(points, jacobian, True, off)[1]
 
     def as_sampled(self, points: Array) -> Array:
@@ -106,14 +109,16 @@ class Density:
         return Density(self._library, data, self._seed, runtime=self._runtime, locate=self._locate)
 
     def why_rejected(self) -> str:
+        """Stan's reason for a rejection in the latest batch, citing the user's line. Empty if there was none."""
         return self._locate(self.rejections[0]) if self.rejections else ""
 
     def _evaluate(self, points: Array, jacobian: bool, gradient: bool, off: Collection[int]) -> tuple[Array, Array]:
         rows = self._rows(points, self.dimension)
         flags = _flags(off)
         share = self._seconds > _WORTH_A_WORKER and self._seconds_per_point * len(rows) > _WORTH_SHARING
-        if share and len(self._workers) < cores():
-            self._add_workers(cores() - 1)
+        if share and (taken := SPARE.take(cores() - len(self._workers))):
+            self._stack.callback(SPARE.give_back, taken)
+            self._add_workers(taken)
         ways = len(self._workers) if share else 1
         start = time.perf_counter()
         values, gradients, reasons = zip(

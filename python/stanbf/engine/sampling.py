@@ -7,31 +7,32 @@ import os
 import re
 import tempfile
 import threading
-from collections.abc import Callable
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
 from stanbf import progress
 from stanbf.engine.build import Build
+from stanbf.engine.cores import SPARE
 from stanbf.engine.data import Data, read_data
 from stanbf.engine.draws import Draws
 from stanbf.engine.stan_csv import read_stan_csv
-from stanbf.engine.workers import borrowed, cores
+from stanbf.engine.workers import borrowed
 from stanbf.errors import InputError, ModelError, ToolchainError
-from stanbf.settings import Settings
+from stanbf.options.groups import Settings
+from stanbf.wording import Option
 
 _NO_START = "no starting point was found."
 _PROBE_BYTES = 2**20
 
 
 def sample(built: Build, data: Data, settings: Settings, *, dense: bool = False) -> Draws:
-    """`dense` adapts a full metric."""
+    """Run NUTS on a compiled program. With `dense`, it adapts a full metric and not a diagonal one."""
     inits = read_data(settings.inits).values if isinstance(settings.inits, str) else settings.inits
     options = {
         "seed": settings.seed,
         "chains": settings.chains,
-        "parallel_chains": min(settings.chains, cores()),
         "iter_warmup": settings.warmup,
         "iter_sampling": settings.samples,
         "adapt_delta": settings.adapt_delta,
@@ -40,11 +41,19 @@ def sample(built: Build, data: Data, settings: Settings, *, dense: bool = False)
         "metric": "dense_e" if dense else "diag_e",
     }
     with (
+        _chains_at_once(settings.chains) as parallel_chains,
         borrowed(built.toolchain.key, built.library) as worker,
         tempfile.TemporaryDirectory(dir=worker.scratch, ignore_cleanup_errors=True) as folder,
         progress.step(f"Sampling {built.source.name}") as report,
     ):
-        worker.send(_run_chains, built.sampler, data.json, Path(folder), options, reports=True)
+        worker.send(
+            _run_chains,
+            built.sampler,
+            data.json,
+            Path(folder),
+            options | {"parallel_chains": parallel_chains},
+            reports=True,
+        )
         try:
             return read_stan_csv(worker.receive(report))
         except (RuntimeError, InputError, OSError) as error:
@@ -54,6 +63,16 @@ def sample(built: Build, data: Data, settings: Settings, *, dense: bool = False)
                 raise
             cause = _with_remedy(built.source.locate(str(error)), data)
             raise ModelError(f"sampling {built.source.name} failed: {cause}") from None
+
+
+@contextmanager
+def _chains_at_once(chains: int) -> Iterator[int]:
+    """CmdStanPy cannot add chains later, so it runs at least two. A core that falls free is then not wasted."""
+    taken = SPARE.take(chains - 1)
+    try:
+        yield min(chains, max(1 + taken, 2))
+    finally:
+        SPARE.give_back(taken)
 
 
 def _require_room(folder: Path) -> None:
@@ -74,9 +93,9 @@ def _with_remedy(cause: str, data: Data) -> str:
     """No starting point helps if the density is NaN because of the data. NaN that is never used does no harm."""
     if not cause.startswith(_NO_START):
         is_undefined = re.search(r"\bis -?(nan|inf)\b", cause)
-        return cause + "\nA chain may have started too far out. Try --inits 0.1." * bool(is_undefined)
+        return cause + f"\nA chain may have started too far out. Try {Option('inits', 0.1)}." * bool(is_undefined)
     reason = cause.removeprefix(_NO_START)
-    remedy = "Give one with --inits."
+    remedy = f"Give one with {Option('inits')}."
     if (places := data.first_places(math.isnan)) and re.search(r"\bnan\b", reason, re.IGNORECASE):
         remedy = (
             f"There is NaN in {data.label}, at {', '.join(places)}. "
@@ -85,7 +104,7 @@ def _with_remedy(cause: str, data: Data) -> str:
     elif places := places or data.first_places(math.isinf):
         remedy = (
             f"There is a value that is not finite in {data.label}, at {', '.join(places)}. "
-            "If the program is meant to allow that, give a starting point with --inits."
+            f"If the program is meant to allow that, give a starting point with {Option('inits')}."
         )
     return f"{_NO_START} {remedy}{reason}"
 

@@ -73,9 +73,12 @@ def _read_chain(path: PathLike) -> tuple[tuple[str, ...], Array, int | None, tup
     if config.get("algorithm") == "fixed_param":
         raise InputError(f"{path} holds fixed_param output, in which the parameters were not sampled.")
 
-    thin = int(config.get("thin", 1))
-    warmup = math.ceil(int(config["num_warmup"]) / thin) if config.get("save_warmup") in ("1", "true") else 0
-    expected = warmup + math.ceil(int(config["num_samples"]) / thin)
+    try:
+        thin = int(config.get("thin", 1))
+        warmup = math.ceil(int(config["num_warmup"]) / thin) if config.get("save_warmup") in ("1", "true") else 0
+        expected = warmup + math.ceil(int(config["num_samples"]) / thin)
+    except (KeyError, ValueError, ZeroDivisionError):
+        raise InputError(f"{path} is damaged: its header has no valid `thin` or `num_warmup`.") from None
     if len(rows) != expected or expected == warmup:
         state = "truncated" if len(rows) < expected else "not one chain's draws"
         raise InputError(f"{path} is {state}: it has {len(rows)} rows, and its header promises {expected}.")

@@ -14,11 +14,13 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, TypeVar
 
 from stanbf.engine.cache import scratch_dir
+from stanbf.engine.cores import SPARE, cores
 from stanbf.errors import ModelError, StanbfError
 
 _T = TypeVar("_T")
@@ -59,6 +61,7 @@ class Worker:
             _running.add(self)
 
     def call(self, function: Callable[..., _R], *arguments: Any) -> _R:
+        """Run a function in the worker, and wait for its value."""
         self.send(function, *arguments)
         value: _R = self.receive()
         return value
@@ -72,6 +75,7 @@ class Worker:
             self._connection.send((function, arguments, reports))
 
     def receive(self, on_progress: Callable[[float], None] = lambda _: None) -> Any:
+        """Wait for the value of the call that was sent, or raise its error."""
         try:
             while (reply := self._connection.recv())[0] == "progress":
                 on_progress(reply[1])
@@ -86,15 +90,18 @@ class Worker:
 
     @property
     def alive(self) -> bool:
+        """Whether its process still runs."""
         return self._process.poll() is None
 
     def kill(self) -> None:
+        """End the process and its children at once. Another thread may be waiting for it."""
         with _lock:
             if self in _running:
                 with suppress(ProcessLookupError):
                     os.killpg(self._process.pid, signal.SIGKILL)
 
     def stop(self) -> None:
+        """Kill it, and remove its scratch folder."""
         with _lock:
             if self not in _running:
                 return
@@ -145,22 +152,34 @@ def borrowed(runtime: str, library: Path) -> Iterator[Worker]:
             worker.stop()
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def side_by_side(function: Callable[[_T], _R], items: Iterable[_T]) -> list[_R]:
+    """Map over as many threads as there are cores to spare.
 
-
-def side_by_side(function: Callable[[_T], _R], items: Iterable[_T], limit: int | None = None) -> list[_R]:
-    """Map over threads. On a failure or Ctrl-C, stop the workers that the other threads are waiting for."""
-    cancel = threading.Event()
+    On a failure or Ctrl-C, the workers that the other threads are waiting for are stopped.
+    """
+    cancel, tasks = threading.Event(), list(items)
     cancels = (*_cancels(), cancel)
+    held, unfinished = SPARE.take(len(tasks) - 1), len(tasks)
+
+    def release(keeping: int) -> None:
+        nonlocal held
+        with _lock:
+            SPARE.give_back(max(held - keeping, 0))
+            held = min(held, keeping)
 
     def run(item: _T) -> _R:
+        nonlocal unfinished
         _context.cancels = cancels
-        return function(item)
+        result = function(item)
+        with _lock:
+            # A thread with nothing left to do gives its core to the tasks that still run.
+            unfinished -= 1
+            release(keeping=max(unfinished - 1, 0))
+        return result
 
-    with ThreadPoolExecutor(limit or cores()) as pool:
+    with ThreadPoolExecutor(1 + held) as pool:
         try:
-            futures = [pool.submit(run, item) for item in items]
+            futures = [pool.submit(copy_context().run, run, item) for item in tasks]
             finished, _ = wait(futures, return_when=FIRST_EXCEPTION)
             for future in futures:
                 if future in finished:
@@ -169,11 +188,17 @@ def side_by_side(function: Callable[[_T], _R], items: Iterable[_T], limit: int |
         except BaseException:
             cancel.set()
             pool.shutdown(wait=False, cancel_futures=True)
-            with _lock:
-                for worker in _running:
-                    if cancel in worker.cancels:
-                        worker.kill()
+            _kill_workers_of(cancel)
             raise
+        finally:
+            release(keeping=0)
+
+
+def _kill_workers_of(cancel: threading.Event) -> None:
+    with _lock:
+        for worker in _running:
+            if cancel in worker.cancels:
+                worker.kill()
 
 
 def _cancels() -> tuple[threading.Event, ...]:

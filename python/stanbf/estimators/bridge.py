@@ -11,12 +11,26 @@ The steps, and where each is taken:
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Annotated, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import Field
 from scipy.special import expit
 
 from stanbf.arrays import Array, ArrayFunction, Generator
+from stanbf.diagnostics import (
+    BIASED_DRAWS,
+    GOOD_OVERLAP,
+    HALVES_DISAGREE,
+    HEAVY_TAIL,
+    INFINITE_DENSITY,
+    LEANING_ESS,
+    LOW_ESS,
+    MISSED_MODE,
+    POOR_OVERLAP,
+    Problem,
+)
 from stanbf.errors import InputError
 from stanbf.estimators.convergence import assess, tail_shape
 from stanbf.estimators.flow.proposal import fit_proposal
@@ -25,19 +39,14 @@ from stanbf.estimators.meng_wong import Solution, solve_bridge
 from stanbf.estimators.modes import missed_mass
 from stanbf.estimators.target import Target
 from stanbf.numerics.conditions import reproducible
-from stanbf.result import Omitted, Problem, Result, agree
-from stanbf.settings import Settings, require_positive, require_whole
+from stanbf.options.base import validated
+from stanbf.options.groups import Settings
+from stanbf.result import Omitted, Result, agree
+from stanbf.wording import Option
 
 MAX_DIMENSION = 5000
-MIN_OVERLAP = 0.05
-MIN_ESS = 100
-# Below this overlap the estimate leans on the draws having explored the tails, so it needs more of them.
-_GOOD_OVERLAP = 0.75
-MAX_TAIL_SHAPE = 0.7
 # If terms with a mean of 1 have a mean square above this, under a quarter of the proposal points carry the sum.
 _UNEVEN_TERMS = 4
-#: The chains may miss this much mass, relative to what they found, and it only widens the error.
-MAX_MISSED_MASS = 0.01
 #: A requested precision may double the number of proposal points this many times.
 MAX_DOUBLINGS = 6
 _FEWEST_DRAWS_IN_A_CHAIN = 20
@@ -45,6 +54,7 @@ _REPLICATES = 16
 # Up to each dimension, this many proposal points for each draw cost about a second, or as much as the sampling.
 _POINTS_PER_DRAW = {12: 32, 32: 16, 128: 8, 512: 4, MAX_DIMENSION: 2}
 _MOST_POINTS = 2**24
+_Proposals: TypeAlias = Annotated[int, Field(ge=1024)]
 _MOST_TRAINING_VALUES = 2_000_000
 # No smaller error is claimed, even for an exactly normal posterior, because densities have rounding errors too.
 _ROUNDING = 1e-6
@@ -132,9 +142,7 @@ def bridge_sampling(
         >>> round(estimate.log_integral, 2), estimate.reliable
         (1.84, True)
     """
-    seed = Settings.of({"seed": seed}).seed
-    if mcse is not None:
-        require_positive("mcse", mcse)
+    seed = Settings.of({"seed": seed, "mcse": mcse}).seed
     points, target = np.asarray(draws, dtype=float), Target(log_density, gradient)
     _require_draws(points)
     labels = names or [f"coordinate {i}" for i in range(points.shape[2])]
@@ -149,7 +157,7 @@ def bridge_sampling(
             raise InputError(_TOO_WIDE)
 
         overlap = _overlap(folds, whole.log_z)
-        convergence, problems = assess(points, log_p, labels, MIN_ESS if overlap > _GOOD_OVERLAP else 4 * MIN_ESS)
+        convergence, problems = assess(points, log_p, labels, LOW_ESS.limit if overlap > GOOD_OVERLAP else LEANING_ESS)
         missed = _missed_mass(target, points, folds[0], whole.log_z, rng)
         error, mode_problems = _allow_for_missed_mass(whole.error, missed)
         diagnostics = Diagnostics(
@@ -191,7 +199,7 @@ def require_size(chains: int, length: int, dimension: int) -> None:
     if length < fewest:
         raise InputError(
             f"too few draws: {dimension} dimensions need at least {fewest} in each of "
-            f"{chains} chains, not {length}. Raise --samples."
+            f"{chains} chains, not {length}. Raise {Option('samples')}."
         )
 
 
@@ -211,7 +219,7 @@ def _replicate_size(points: Array, most: int | None) -> int:
     chains, length, dimension = points.shape
     per_draw = next(count for largest, count in _POINTS_PER_DRAW.items() if dimension <= largest)
     usual_power = round(math.log2(per_draw * max(chains * length, 4000)))
-    allowed_power = int(math.log2(require_whole("proposals", most, 1024, 2**62) if most else _MOST_POINTS))
+    allowed_power = int(math.log2(validated(Option("proposals"), _Proposals, most) if most else _MOST_POINTS))
     return int(min(2**usual_power, 2**allowed_power, _MOST_POINTS)) // (2 * _REPLICATES)
 
 
@@ -285,27 +293,15 @@ def _proposal_problems(folds: Sequence[Fold], whole: Solution, found: Diagnostic
     weights = np.nan_to_num(np.exp(np.concatenate([fold.beside_infinite for fold in folds]) - whole.log_z), nan=1.0)
     if weights.sum() / found.proposals > whole.error:
         share = len(weights) / found.proposals
-        yield Problem(
-            "infinite_density",
-            f"the density is infinite at {100 * share:.2g}% of the proposal points, as when a value rounds to its "
-            "bound. Their mass is missing. Reparameterise, on the log or logit scale for example.",
-        )
-    if not found.overlap >= MIN_OVERLAP:
-        yield Problem(
-            "poor_overlap",
-            f"the proposal covers the posterior poorly (overlap {found.overlap:.2g}, below {MIN_OVERLAP}). "
-            "Raise --samples, or reparameterise so that the posterior is closer to normal.",
-        )
+        yield INFINITE_DENSITY.found(percent=100 * share)
+    if not found.overlap >= POOR_OVERLAP.limit:
+        yield POOR_OVERLAP.found(overlap=found.overlap)
     # Terms are bounded, so a tail matters only when a few of them carry the sum. A perfect proposal has equal
     # terms and no tail to fit. Among uneven terms, a tail that cannot be fitted counts as heavy.
-    light_tail = found.pareto_k is not None and found.pareto_k <= MAX_TAIL_SHAPE
+    light_tail = found.pareto_k is not None and found.pareto_k <= HEAVY_TAIL.limit
     if not (light_tail or np.mean(whole.proposal_terms**2) <= _UNEVEN_TERMS):
-        shape = "cannot be estimated" if found.pareto_k is None else f"{found.pareto_k:.2f}, above {MAX_TAIL_SHAPE}"
-        yield Problem(
-            "heavy_tail",
-            f"a few proposal points dominate the estimate (Pareto k {shape}), so its error may be understated. "
-            "Raise --samples, or reparameterise.",
-        )
+        shape = "cannot be estimated" if found.pareto_k is None else f"{found.pareto_k:.2f}, above {HEAVY_TAIL.limit}"
+        yield HEAVY_TAIL.found(shape=shape)
 
 
 def _draw_problems(folds: Sequence[Fold], halves: Sequence[Solution]) -> Iterator[Problem]:
@@ -318,18 +314,9 @@ def _draw_problems(folds: Sequence[Fold], halves: Sequence[Solution]) -> Iterato
     balanced = _average([solve_bridge(fold.at_draws, fold.at_proposals, fold.at_proposals.size) for fold in folds])
     gap = halves[0].log_z - halves[1].log_z
     if not agree(gap, math.hypot(halves[0].error, halves[1].error), size=whole.log_z):
-        yield Problem(
-            "halves_disagree",
-            f"the early and late draws give estimates {abs(gap):.2g} apart, more than their errors allow. "
-            "Raise --warmup and --samples.",
-        )
+        yield HALVES_DISAGREE.found(gap=abs(gap))
     if not agree(balanced.log_z - whole.log_z, math.hypot(balanced.error, whole.error), size=whole.log_z):
-        yield Problem(
-            "biased_draws",
-            "the draws do not follow the density: the estimate moves by "
-            f"{abs(balanced.log_z - whole.log_z):.2g} when they get more weight. "
-            "Raise --adapt-delta, reparameterise, or check that draws and density share one scale.",
-        )
+        yield BIASED_DRAWS.found(gap=abs(balanced.log_z - whole.log_z))
 
 
 def _missed_mass(target: Target, points: Array, fold: Fold, log_z: float, rng: Generator) -> float:
@@ -345,11 +332,7 @@ def _allow_for_missed_mass(error: float, mass: float) -> tuple[float, list[Probl
     Many ordinary posteriors have a far region with too little mass for any chain to visit, yet more than the
     bridge's small error. An AR(1) model has one where its coefficient nears 1 and its mean is unidentified.
     """
-    if mass <= max(MAX_MISSED_MASS, 2 * error):
+    if mass <= max(MISSED_MODE.limit, 2 * error):
         return math.hypot(error, 2 * mass), []
     amount = f"about {mass:.2g} times the mass that they found" if math.isfinite(mass) else "too much mass to weigh"
-    message = (
-        f"the chains missed a region with {amount}. Remove the symmetry behind it (with an ordered vector, say), "
-        "or reparameterise."
-    )
-    return error, [Problem("missed_mode", message)]
+    return error, [MISSED_MODE.found(amount=amount)]

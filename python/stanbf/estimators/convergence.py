@@ -7,12 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from stanbf.arrays import Array
-from stanbf.result import Problem
+from stanbf.diagnostics import LOW_ESS, NOT_CONVERGED, STUCK_CHAIN, Problem
 
-MAX_RHAT = 1.05
 # Ranking is slow, so among many coordinates only those that look worst by cheaper measures are ranked.
 _RANKED = 6
-_STUCK_SHARE = 0.95
 # The Pareto fit would overflow on a ratio as small as this.
 _NEGLIGIBLE = 1e-200
 
@@ -30,7 +28,7 @@ class Convergence:
     ess: float
 
 
-def assess(draws: Array, log_p: Array, names: Sequence[str], least_ess: int) -> tuple[Convergence, list[Problem]]:
+def assess(draws: Array, log_p: Array, names: Sequence[str], least_ess: float) -> tuple[Convergence, list[Problem]]:
     """R-hat and the bulk effective sample size (Vehtari and others, 2021), and any problems with the chains.
 
     Args:
@@ -52,31 +50,19 @@ def assess(draws: Array, log_p: Array, names: Sequence[str], least_ess: int) -> 
     return Convergence(float(rhats.max()), float(sizes.min())), problems
 
 
-def _poor_mixing(rhats: Array, sizes: Array, labels: list[str], least_ess: int) -> Iterator[Problem]:
+def _poor_mixing(rhats: Array, sizes: Array, labels: list[str], least_ess: float) -> Iterator[Problem]:
     """The problems shown by the worst R-hat and the worst effective sample size, given one of each for each label."""
-    if rhats.max() > MAX_RHAT:
-        yield Problem(
-            "not_converged",
-            f"the chains disagree: R-hat is {rhats.max():.2f} for {labels[rhats.argmax()]}, above {MAX_RHAT}. "
-            "Sample for longer, reparameterise, or look for separate modes.",
-        )
+    if rhats.max() > NOT_CONVERGED.limit:
+        yield NOT_CONVERGED.found(rhat=rhats.max(), name=labels[rhats.argmax()])
     if sizes.min() < least_ess:
-        yield Problem(
-            "low_ess",
-            f"the effective sample size is {sizes.min():.0f} for {labels[sizes.argmin()]}, below {least_ess}. "
-            "Raise --samples, or reparameterise.",
-        )
+        yield LOW_ESS.found(ess=sizes.min(), name=labels[sizes.argmin()], least=least_ess)
 
 
 def _stuck_chains(draws: Array) -> Iterator[Problem]:
     """A problem for each chain, in (chain, draw, dimension), that nearly always stays where it is."""
     repeats = (np.diff(draws, axis=1) == 0).all(axis=2).mean(axis=1)
-    for chain in np.flatnonzero(repeats > _STUCK_SHARE):
-        yield Problem(
-            "stuck_chain",
-            f"chain {chain + 1} is stuck: {repeats[chain]:.0%} of its draws repeat the one before. "
-            "Reparameterise, or give other starting values.",
-        )
+    for chain in np.flatnonzero(repeats > STUCK_CHAIN.limit):
+        yield STUCK_CHAIN.found(chain=chain + 1, share=repeats[chain])
 
 
 def effective_size(values: Array) -> float:

@@ -10,15 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from stanbf.arrays import Array
+from stanbf.diagnostics import FEW_DRAWS_NEAR_NULL, Problem
 from stanbf.estimators.convergence import effective_size
 from stanbf.estimators.optimize import climb
 from stanbf.estimators.target import Target
 from stanbf.numerics.conditions import reproducible
 from stanbf.numerics.quadrature import gauss_legendre, log_sum_exp, widening_edges
-from stanbf.result import Problem
 
-#: A kernel density needs this many draws near the null, and as many in the range.
-FEWEST_NEARBY = 100
 _AVERAGED_DRAWS = 400
 _QUADRATURE_ERROR = 1e-5
 
@@ -61,10 +59,9 @@ def kernel_ratio(draws: Array, null: Array, inside: Array) -> Ratio:
         found, smoother = ratio(width), ratio(2 * width)
     mcse = math.hypot(found.mcse, (smoother.log_value - found.log_value) / 3)
     nearby = min(int(np.sum(squares < dimension * width**2)), int(inside.sum()))
-    if nearby >= FEWEST_NEARBY:
+    if nearby >= FEW_DRAWS_NEAR_NULL.limit:
         return Ratio(found.log_value, mcse)
-    message = f"a kernel density needs {FEWEST_NEARBY} draws near the null and in the range, and has {nearby}."
-    return Ratio(math.nan, math.nan, (Problem("few_draws_near_null", message),))
+    return Ratio(math.nan, math.nan, (FEW_DRAWS_NEAR_NULL.found(count=nearby),))
 
 
 def conditional_ratio(target: Target, draws: Array, null: float, low: float, high: float) -> Ratio:

@@ -11,18 +11,18 @@ import numpy as np
 from scipy.special import gammaln
 
 from stanbf.arrays import Array, Generator
+from stanbf.diagnostics import RUNS_DISAGREE, Problem
 from stanbf.errors import InputError
 from stanbf.estimators.optimize import climb, laplace_root
 from stanbf.estimators.target import Target
 from stanbf.numerics.conditions import reproducible
 from stanbf.numerics.quadrature import log_sum_exp
-from stanbf.result import Problem
+from stanbf.wording import Option
 
 MAX_DIMENSION = 100
 _RUNS, _PARTICLES = 24, 1000
 _KEPT_ESS_SHARE = 0.7
 _MOST_STAGES = 200
-_MOST_SCATTER = 0.5
 _NU = 5.0
 _START_WIDTH = 1.5
 
@@ -97,18 +97,17 @@ def sequential_monte_carlo(target: Target, dimension: int, seed: int, width: flo
         width: If given, the particles start with this scale around the origin, and not around the mode.
     """
     if dimension > MAX_DIMENSION:
-        raise InputError(f"--method smc handles up to {MAX_DIMENSION} dimensions, not {dimension}.")
+        raise InputError(f"{Option('method', 'smc')} handles up to {MAX_DIMENSION} dimensions, not {dimension}.")
     rng = np.random.default_rng([seed, 0x53C])
     with reproducible():
         start = _StudentT(np.zeros(dimension), width * np.eye(dimension)) if width else _at_mode(target, dimension, rng)
         runs = _temper(target, start, rng)
         particles = runs.points.reshape(_RUNS, _PARTICLES, dimension)
-        if np.std(runs.log_z) < _MOST_SCATTER:
+        if np.std(runs.log_z) < RUNS_DISAGREE.limit:
             log_z = float(log_sum_exp(runs.log_z)) - math.log(_RUNS)
             mcse = float(np.exp(runs.log_z - log_z).std(ddof=1)) / math.sqrt(_RUNS)
             return SmcEstimate(log_z, mcse, particles)
-    message = "the independent runs of sequential Monte Carlo disagree widely. Use --method bridge."
-    return SmcEstimate(math.nan, math.nan, particles, (Problem("runs_disagree", message),))
+    return SmcEstimate(math.nan, math.nan, particles, (RUNS_DISAGREE.found(),))
 
 
 def _at_mode(target: Target, dimension: int, rng: Generator) -> _StudentT:
@@ -126,7 +125,7 @@ def _temper(target: Target, start: _StudentT, rng: Generator) -> _Particles:
             return replace(runs, log_z=np.full(_RUNS, math.nan))
         temperature = 1.0 if stage == _MOST_STAGES else _next_temperature(pilot)
         pilot, runs = _resample(pilot, temperature, rng), _resample(runs, temperature, rng)
-        if not np.std(runs.log_z) < 2 * _MOST_SCATTER:
+        if not np.std(runs.log_z) < 2 * RUNS_DISAGREE.limit:
             break
         covariance = np.cov(pilot.points.T) + 1e-6 * start.root @ start.root.T
         proposal = _StudentT(pilot.points.mean(axis=0), np.linalg.cholesky(covariance))

@@ -7,8 +7,10 @@ function underflows. So the beta integrals are taken by quadrature over the log 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Annotated, TypeAlias
 
 import numpy as np
+from pydantic import Field
 
 from stanbf.arrays import Array
 from stanbf.errors import InputError
@@ -16,11 +18,18 @@ from stanbf.exact.distribution import Distribution
 from stanbf.exact.hypotheses import Alternative, range_of
 from stanbf.numerics.line import Axis
 from stanbf.numerics.quadrature import TAIL_DEPTH, Integral, integrate, widening_edges
-from stanbf.settings import require_between, require_whole
+from stanbf.options.base import Number, validated
+from stanbf.wording import Option
 
 MAX_TRIALS = 10**12
 MAX_FACES = 1000
 SHAPES = (1e-6, 1e12)
+Count: TypeAlias = Annotated[int, Field(ge=0, le=MAX_TRIALS)]
+Faces: TypeAlias = Annotated[int, Field(ge=2, le=MAX_FACES)]
+Chance: TypeAlias = Annotated[Number, Field(ge=0, le=1)]
+Shape: TypeAlias = Annotated[Number, Field(ge=SHAPES[0], le=SHAPES[1])]
+# A face's shape is smaller, so that the sum over all the other faces is still a beta's shape.
+_FaceShape: TypeAlias = Annotated[Number, Field(ge=SHAPES[0], le=SHAPES[1] / MAX_FACES)]
 _CHANCE = Axis(0.0, 1.0)
 
 
@@ -152,29 +161,29 @@ def dice_arguments(
     Returns:
         The counts, the Dirichlet shapes and the null chances, each (face,).
     """
-    faces = require_whole("the number of faces", len(counts), 2, MAX_FACES)
-    tallies = np.array([require_whole("each count", count, 0, MAX_TRIALS) for count in counts])
+    faces = validated("the number of faces", Faces, len(counts))
+    tallies = np.array([validated("each count", Count, count) for count in counts])
     shapes = np.atleast_1d(np.asarray(alpha, dtype=float))
     if len(shapes) not in (1, faces):
-        raise InputError(f"--alpha needs one value, or one for each of the {faces} faces, not {len(shapes)}.")
+        raise InputError(f"{Option('alpha')} needs one value, or one for each of the {faces} faces, not {len(shapes)}.")
     for shape in shapes:
-        require_between("--alpha", shape, SHAPES[0], SHAPES[1] / MAX_FACES)
+        validated(Option("alpha"), _FaceShape, shape)
     null = np.full(faces, 1 / faces) if chances is None else np.asarray(chances, dtype=float)
     if len(null) != faces:
-        raise InputError(f"--chances needs one value for each of the {faces} faces, not {len(null)}.")
+        raise InputError(f"{Option('chances')} needs one value for each of the {faces} faces, not {len(null)}.")
     if not (null > 0).all():
-        raise InputError("each of --chances must be above 0. Leave out a face that cannot come up.")
+        raise InputError(f"each of {Option('chances')} must be above 0. Leave out a face that cannot come up.")
     if not abs(null.sum() - 1) < 1e-6:
-        raise InputError(f"--chances add up to {null.sum():g}, not 1. Fractions such as 1/3 are exact.")
+        raise InputError(f"{Option('chances')} add up to {null.sum():g}, not 1. Fractions such as 1/3 are exact.")
     return tallies, np.broadcast_to(shapes, faces), null / null.sum()
 
 
 def _validated_range(k: int, n: int, p0: float, a: float, b: float, alternative: Alternative) -> tuple[float, float]:
     """Check the arguments, and give the range of the chance under the alternative."""
-    require_whole("--successes", k, 0, require_whole("--trials", n, 0, MAX_TRIALS))
-    require_between("--p0", p0, 0, 1)
-    for shape in (a, b):
-        require_between("each shape of --prior", shape, *SHAPES)
+    if validated(Option("successes"), Count, k) > validated(Option("trials"), Count, n):
+        raise InputError(f"{Option('successes')} must be at most the {n:,} trials, not {k:,}.")
+    validated(Option("p0"), Chance, p0)
+    validated(Option("prior"), tuple[Shape, Shape], (a, b))
     return range_of(alternative, p0, 0.0, 1.0)
 
 

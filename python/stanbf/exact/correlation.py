@@ -6,8 +6,10 @@ over Fisher's z = atanh(rho), in logs.
 
 import math
 from dataclasses import replace
+from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
+from pydantic import Field
 from scipy.special import betaln, hyp2f1
 
 from stanbf.arrays import Array, ArrayFunction
@@ -17,10 +19,13 @@ from stanbf.exact.hypotheses import Alternative, range_of
 from stanbf.exact.standardized import standardized_log_marginal
 from stanbf.numerics.line import Axis
 from stanbf.numerics.quadrature import TAIL_DEPTH, integrate, widening_edges
-from stanbf.settings import require_between, require_choice, require_whole
+from stanbf.options.base import Number, validated
+from stanbf.wording import Option
 
-MAX_PAIRS = 10**9
-KAPPAS = (1e-6, 1e3)
+SampleCorrelation: TypeAlias = Annotated[Number, Field(ge=-1, le=1)]
+Pairs: TypeAlias = Annotated[int, Field(ge=3, le=10**9)]
+Kappa: TypeAlias = Annotated[Number, Field(ge=1e-6, le=1e3)]
+Nuisance: TypeAlias = Literal["reference", "standardized"]
 # A position on this axis is twice Fisher's z.
 _RHO = Axis(-1.0, 1.0)
 
@@ -100,10 +105,10 @@ def correlation_prior(kappa: float = 1.0, alternative: Alternative = "two-sided"
 
 def _validated_range(r: float, n: int, kappa: float, alternative: Alternative, nuisance: str) -> tuple[float, float]:
     """Check the arguments, and give the range of rho under the alternative."""
-    require_between("--r", r, -1, 1)
-    require_whole("--n", n, 3, MAX_PAIRS)
-    require_between("--kappa", kappa, *KAPPAS)
-    require_choice("--nuisance", nuisance, "reference", "standardized")
+    validated(Option("r"), SampleCorrelation, r)
+    validated(Option("n"), Pairs, n)
+    validated(Option("kappa"), Kappa, kappa)
+    validated(Option("nuisance"), Nuisance, nuisance)
     return range_of(alternative, 0.0, -1.0, 1.0)
 
 

@@ -1,10 +1,11 @@
 """The range to which an alternative hypothesis confines its parameter."""
 
-import math
 from typing import TypeAlias
 
 from stanbf.errors import InputError
-from stanbf.settings import require_choice
+from stanbf.options.base import validated
+from stanbf.options.groups import Side
+from stanbf.wording import Option
 
 #: "two-sided", "greater", "less", or an interval (low, high).
 Alternative: TypeAlias = str | tuple[float, float]
@@ -20,7 +21,7 @@ def range_of(alternative: Alternative, null: float, lowest: float, highest: floa
         highest: The greatest.
     """
     if isinstance(alternative, str):
-        require_choice("--alternative", alternative, "two-sided", "greater", "less")
+        validated(Option("alternative"), Side, alternative)
         low = null if alternative == "greater" else lowest
         high = null if alternative == "less" else highest
         if low == high:
@@ -28,7 +29,9 @@ def range_of(alternative: Alternative, null: float, lowest: float, highest: floa
         return low, high
     low, high = alternative
     if not lowest <= low < high <= highest:
-        raise InputError(f"--interval needs {lowest:g} <= LOW < HIGH <= {highest:g}, not {low:g} and {high:g}.")
+        raise InputError(
+            f"{Option('interval')} needs {lowest:g} <= LOW < HIGH <= {highest:g}, not {low:g} and {high:g}."
+        )
     return float(low), float(high)
 
 
@@ -44,15 +47,3 @@ def describe_range(name: str, null: float, limits: tuple[float, float], whole: t
     signs = {(null, whole[1]): ">", (whole[0], null): "<"}
     sign = "!=" if limits == whole else signs.get(limits)
     return f"{name} {sign} {null:.4g}" if sign else f"{limits[0]:.4g} < {name} < {limits[1]:.4g}"
-
-
-def ordered(interval: tuple[float, float]) -> tuple[float, float]:
-    """The interval as floats, once it is seen to be finite and in increasing order.
-
-    Args:
-        interval: The ends (low, high) of an interval whose probability is wanted.
-    """
-    low, high = interval
-    if not -math.inf < low < high < math.inf:
-        raise InputError(f"--probability needs finite numbers with LOW < HIGH, not {low:g} and {high:g}.")
-    return float(low), float(high)

@@ -4,13 +4,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from stanbf import progress
+from stanbf.diagnostics import PRIOR_UNKNOWN, Problem
 from stanbf.errors import ModelError
 from stanbf.inference.model import ForeignModel, Model
 from stanbf.priors.check import check_prior
 from stanbf.priors.integral.constant import Improper, Prior
 from stanbf.priors.reading import Reading, require_no_doubts
 from stanbf.priors.scored.observations import Observations
-from stanbf.result import Problem
 
 
 @dataclass(frozen=True)
@@ -26,14 +26,10 @@ class Checked:
 def inspect(model: Model, priors: str, observed: Collection[str] = (), *, may_doubt: bool = False) -> Checked:
     """Read a program under its data. A doubt that could change the answer is an error, unless `may_doubt`."""
     with model.density() as density, progress.step(f"Checking {model.program.source.name}"):
-        found = check_prior(model.program, density, as_names(observed), as_written=priors != "check", seed=model.seed)
+        found = check_prior(model.program, density, observed, as_written=priors != "check", seed=model.seed)
     if priors == "check" and not may_doubt:
         require_no_doubts(found.reading)
     return Checked(model, found.prior, found.observations, found.reading)
-
-
-def as_names(observed: Collection[str]) -> set[str]:
-    return {observed} if isinstance(observed, str) else set(observed)
 
 
 def improper_error(impropers: Sequence[Improper], consequence: str) -> ModelError:
@@ -49,16 +45,14 @@ def improper_error(impropers: Sequence[Improper], consequence: str) -> ModelErro
 
 
 def subject_of(improper: Improper) -> str:
+    """The parameter and its line, as a message names them."""
     name = next(iter(improper.forms)) if len(improper.forms) == 1 else improper.parameter
     return f"`{name}` ({improper.place})"
 
 
 def prior_problems(prior: Prior) -> tuple[Problem, ...]:
+    """One problem if the prior's constant is unknown, and otherwise none."""
     if prior.status != "unknown":
         return ()
     subject = f"the prior of `{'`, `'.join(prior.unknown)}`" if prior.unknown else "this model's prior"
-    message = (
-        f"it could not be established that {subject} integrates to 1. Write it as normalised densities, with "
-        "T[ , ] where a bound cuts one off, or vouch for it with --priors as-written."
-    )
-    return (Problem("prior_unknown", message),)
+    return (PRIOR_UNKNOWN.found(subject=subject),)

@@ -2,13 +2,14 @@
 
 import math
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import combinations
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Annotated, Any, ClassVar, TypeVar
 
 import numpy as np
+from pydantic import Field
 from scipy.special import softmax
 
 from stanbf.engine.data import Data, DataLike, read_data
@@ -16,15 +17,19 @@ from stanbf.engine.source import read_source
 from stanbf.engine.workers import side_by_side
 from stanbf.errors import InputError
 from stanbf.files import digest
-from stanbf.inference.checked import Checked, as_names, inspect
+from stanbf.inference.checked import Checked, inspect
 from stanbf.inference.comparable import require_comparable
 from stanbf.inference.evidence import Evidence, estimate
 from stanbf.inference.model import Model
 from stanbf.inference.outdated import brought_up_to_date
 from stanbf.language.program import Program
 from stanbf.language.source import Source
+from stanbf.options.base import Options, Positive, Words
+from stanbf.options.groups import ComparisonOptions, Settings
 from stanbf.result import Result, read_result
-from stanbf.settings import Options, Settings, require_choice, require_positive
+from stanbf.wording import Option
+
+_R = TypeVar("_R", bound=Result)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,46 +52,56 @@ class Comparison(Result):
     models: tuple[Contender, ...]
 
 
-def compare(
-    *models: Any,
-    data: DataLike | Sequence[DataLike] = None,
-    prior_probabilities: Sequence[float] | None = None,
-    priors: str = "check",
-    observed: Collection[str] = (),
-    same_observations: bool = False,
-    **options: Unpack[Options],
-) -> Comparison:
-    """Compare `.stan` files, results of `evidence`, and such results saved as `.json`, in any mixture.
+class CompareInput(Options):
+    """The models to compare."""
 
-    `data` is one file or mapping for all the programs, or a list with one for each. `prior_probabilities` may
-    be weights. `same_observations` vouches for observations that look different. See `evidence` for the rest.
+    in_order: ClassVar[tuple[str, ...]] = ("*models",)
+
+    models: Annotated[tuple[Any, ...], Words("MODEL", many=True, positional=True)] = Field(
+        description="Stan programs and saved results, in any mixture. In Python, they may also be results of `evidence`"
+    )
+    data: Annotated[Any, Words("D.json", many=True)] = Field(
+        default=None, description="One set of data for all the programs, or one for each"
+    )
+    prior_probabilities: Annotated[tuple[Positive, ...] | None, Words("P", many=True)] = Field(
+        default=None, description="One probability or weight for each model. By default they are equal"
+    )
+
+
+def compare(given: CompareInput, reading: ComparisonOptions, settings: Settings) -> Comparison:
+    """Compare Stan programs by their Bayes factors.
+
+    Example:
+        >>> import math, stanbf
+        >>> project = stanbf.new("die", "binomial")
+        >>> result = stanbf.compare("die/binomial.stan", "die/binomial_null.stan", data="die/data.json", seed=1)
+        >>> round(math.exp(result.log_bf10), 1)
+        10.7
     """
-    settings = Settings.of(options)
-    require_choice("--priors", priors, "check", "as-written")
-    given = [item for model in models for item in (model if isinstance(model, list | tuple) else [model])]
-    files = list(data) if isinstance(data, Sequence) and not isinstance(data, str) else [data]
-    named = as_names(observed)
-    entries = [entry for item in given for entry in _entries(item, files, named)]
-    weights = _weights(prior_probabilities, len(entries))
+    items = [item for model in given.models for item in (model if isinstance(model, list | tuple) else [model])]
+    has_several = isinstance(given.data, Sequence) and not isinstance(given.data, str)
+    files, named = list(given.data) if has_several else [given.data], set(reading.observed)
+    entries = [entry for item in items for entry in _entries(item, files, named)]
+    weights = _weights(given.prior_probabilities, len(entries))
 
     programs = {place: Program.of(entry) for place, entry in enumerate(entries) if isinstance(entry, Source)}
     datasets = dict(zip(programs, _datasets(files, list(programs.values()), len(entries)), strict=True))
     known = {name for program in programs.values() for name in program.inputs_and_parameters()}
     if programs and (unknown := sorted(named - known)):
-        raise InputError(f"--observed {unknown[0]}: no program's data block has such a variable.")
+        raise InputError(f"{Option('observed', unknown[0])}: no program's data block has such a variable.")
 
     def prepare(place: int) -> Checked | Evidence:
         if isinstance(entry := entries[place], Evidence):
             return entry
         model = Model.of(programs[place], datasets[place], settings.seed)
-        return inspect(model, priors, named & model.program.inputs_and_parameters())
+        return inspect(model, reading.priors, named & model.program.inputs_and_parameters())
 
     prepared = side_by_side(prepare, range(len(entries)))
     for first, second in combinations(prepared, 2):
-        require_comparable(first, second, same_observations)
-    each = replace(settings, mcse=settings.mcse and settings.mcse / math.sqrt(2))
+        require_comparable(first, second, reading.same_observations)
+    each = settings.for_each_of_two()
     results = side_by_side(lambda item: item if isinstance(item, Evidence) else estimate(item, each), prepared)
-    return _tabulate(results, weights, settings if programs else None)
+    return resting_on(_tabulate(results, weights), results, settings if programs else None)
 
 
 def _entries(item: Any, datasets: list[DataLike], observed: set[str]) -> Sequence[Source | Evidence]:
@@ -110,19 +125,19 @@ def _weights(probabilities: Sequence[float] | None, count: int) -> list[float]:
         raise InputError("a comparison needs two or more models.")
     weights = [1.0] * count if probabilities is None else list(probabilities)
     if len(weights) != count:
-        raise InputError(f"--prior-probabilities needs one value for each of the {count} models.")
-    for weight in weights:
-        require_positive("each of --prior-probabilities", weight)
+        raise InputError(f"{Option('prior_probabilities')} needs one value for each of the {count} models.")
     return [weight / sum(weights) for weight in weights]
 
 
 def _datasets(given: list[DataLike], programs: list[Program], models: int) -> list[Data]:
     if len(given) not in (1, len(programs)) and (programs or len(given) != models):
-        raise InputError(f"--data needs one file, or one for each of the {len(programs)} programs, not {len(given)}.")
+        raise InputError(
+            f"{Option('data')} needs one file, or one for each of the {len(programs)} programs, not {len(given)}."
+        )
     return [read_data(given[place % len(given)], program.source.inputs) for place, program in enumerate(programs)]
 
 
-def _tabulate(results: list[Evidence], weights: list[float], settings: Settings | None) -> Comparison:
+def _tabulate(results: list[Evidence], weights: list[float]) -> Comparison:
     log_ml, errors = np.array([[result.log_ml, result.mcse] for result in results]).T
     probabilities, best = softmax(log_ml + np.log(weights)), int(np.argmax(log_ml))
     # The delta method: d p_i / d log_ml_j = p_i ([i = j] - p_j).
@@ -138,20 +153,16 @@ def _tabulate(results: list[Evidence], weights: list[float], settings: Settings 
         )
         for place, result in enumerate(results)
     )
-    return Comparison(
-        log_bf10=float(log_ml[0] - log_ml[1]),
-        mcse=math.hypot(errors[0], errors[1]),
-        models=contenders,
-        **combined(results, settings),
+    return Comparison(log_bf10=float(log_ml[0] - log_ml[1]), mcse=math.hypot(errors[0], errors[1]), models=contenders)
+
+
+def resting_on(result: _R, models: Sequence[Evidence], settings: Settings | None) -> _R:
+    """A result that is made from several estimates, with their problems, hashes and versions as its own."""
+    return replace(
+        result,
+        reliable=all(model.reliable for model in models),
+        problems=tuple(problem.of(model.model) for model in models for problem in model.problems),
+        settings=settings,
+        hashes={key: digest(*(model.hashes.get(key, "") for model in models)) for key in ("program", "data")},
+        versions={name: version for model in models for name, version in model.versions.items()},
     )
-
-
-def combined(results: Sequence[Evidence], settings: Settings | None) -> dict[str, Any]:
-    """The fields of `Result` for something that is made from several estimates."""
-    return {
-        "reliable": all(result.reliable for result in results),
-        "problems": tuple(problem.of(result.model) for result in results for problem in result.problems),
-        "settings": settings,
-        "hashes": {key: digest(*(result.hashes.get(key, "") for result in results)) for key in ("program", "data")},
-        "versions": {name: version for result in results for name, version in result.versions.items()},
-    }

@@ -2,12 +2,14 @@
 
 import math
 import os
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any, Unpack
+from typing import Annotated, Any, ClassVar
 
-from stanbf.engine.data import DataLike
+from pydantic import Field
+
+from stanbf.diagnostics import IMPOSSIBLE_VALUE, PRECISION_LIMIT, Problem
 from stanbf.engine.draws import Draws, from_cmdstanpy, from_datatree
 from stanbf.engine.sampling import sample
 from stanbf.engine.source import read_source
@@ -15,22 +17,16 @@ from stanbf.engine.stan_csv import read_stan_csv
 from stanbf.errors import InputError
 from stanbf.files import digest
 from stanbf.inference.checked import Checked, improper_error, inspect, prior_problems
+from stanbf.inference.fit import Fit
 from stanbf.inference.integral import FitDiagnostics, Integral, integrate
 from stanbf.inference.model import ForeignModel, Model
 from stanbf.language.program import Program
+from stanbf.options.base import Options, Words
+from stanbf.options.groups import PriorOptions, Settings
 from stanbf.priors.integral.constant import Prior
 from stanbf.priors.reading import Reading
 from stanbf.priors.scored.observations import Observations
-from stanbf.result import Omitted, Problem, Result, Unsaved, agree, package_versions
-from stanbf.settings import Options, Settings, require_choice
-
-
-@dataclass(frozen=True)
-class Run:
-    """What an estimate was made from. It is not saved with the result."""
-
-    model: Model | ForeignModel
-    integral: Integral
+from stanbf.result import Omitted, Result, Unsaved, agree, package_versions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,71 +44,92 @@ class Evidence(Result):
     observations: Observations | None
     #: Absent for a model without its source, and in results saved by 0.1.0.
     reading: Omitted[Reading] = None
-    run: Unsaved[Any] = field(default=None, repr=False, compare=False)
+    made_from: Unsaved[Fit | None] = field(default=None, repr=False, compare=False)
 
     @cached_property
     def fit(self) -> Any:
         """The posterior draws as an ArviZ DataTree. None with no parameters, and for a loaded result."""
-        draws = self.run and self.run.integral.draws
-        return draws.to_datatree() if draws else None
+        return self.made_from.draws.to_datatree() if self.made_from and self.made_from.draws else None
 
 
-def evidence(
-    model: Any,
-    data: DataLike = None,
-    *,
-    draws: Any = None,
-    priors: str = "check",
-    observed: Collection[str] = (),
-    **options: Unpack[Options],
-) -> Evidence:
-    """The log marginal likelihood of a `.stan` file, or of a `bridgestan.StanModel` with its draws.
+def fits_of(result: object) -> list[Fit]:
+    """The fit of each model behind a result. One that was loaded from a file has none."""
+    models: Sequence[Evidence] = [result] if isinstance(result, Evidence) else getattr(result, "models", ())
+    return [model.made_from for model in models if model.made_from]
 
-    `data` is a Stan JSON file or a mapping. `draws` are CmdStan CSV files, a CmdStanMCMC or an ArviZ DataTree;
-    without them, the program is sampled. With `priors="check"`, the prior is normalised. `observed` names
-    the observations where the program leaves that unclear, and all other data are then settings.
+
+class EvidenceInput(Options):
+    """A program, its data, and perhaps its draws."""
+
+    in_order: ClassVar[tuple[str, ...]] = ("model", "data")
+
+    model: Annotated[Any, Words("MODEL.stan", positional=True)] = Field(
+        description="A Stan program. In Python, it may also be a `bridgestan.StanModel`"
+    )
+    data: Annotated[Any, Words("D.json")] = Field(
+        default=None, description="Stan's JSON. In Python, it may also be a mapping or a data frame"
+    )
+    draws: Annotated[Any, Words("CSV", many=True)] = Field(
+        default=None,
+        description="CmdStan's files from an earlier fit, instead of sampling. In Python, they may also be a "
+        "`CmdStanMCMC` or an ArviZ DataTree",
+    )
+
+
+def evidence(given: EvidenceInput, reading: PriorOptions, settings: Settings) -> Evidence:
+    """Estimate a Stan program's marginal likelihood.
+
+    Example:
+        With a uniform prior, each number of successes in 9 trials has a probability of 1/10.
+
+        >>> import math, stanbf
+        >>> project = stanbf.new("coin", "binomial")
+        >>> uniform = {"prior_successes": 1, "prior_failures": 1, "p_min": 0, "p_max": 1}
+        >>> result = stanbf.evidence("coin/binomial.stan", {"trials": 9, "successes": 2, **uniform}, seed=1)
+        >>> round(math.exp(result.log_ml), 3)
+        0.1
     """
-    settings = Settings.of(options)
-    require_choice("--priors", priors, "check", "as-written")
-    given = None if draws is None else _read_draws(draws)
-    if isinstance(model, str | os.PathLike):
-        program = Program.of(read_source(model))
-        if given and "lp__" not in given.columns and program.draws_random_data():
+    draws = None if given.draws is None else _read_draws(given.draws)
+    if isinstance(given.model, str | os.PathLike):
+        program = Program.of(read_source(given.model))
+        if draws and "lp__" not in draws.columns and program.draws_random_data():
             raise InputError("the transformed data are random, and the draws have no `lp__` to check them by.")
-        seed = settings.seed if given is None or given.seed is None else given.seed
-        checked = inspect(Model.of(program, data, seed), priors, observed)
-    elif not hasattr(model, "lib_path"):
-        raise InputError(f"the model must be a .stan file or a bridgestan.StanModel, not a {type(model).__name__}.")
-    elif data is not None:
+        seed = settings.seed if draws is None or draws.seed is None else draws.seed
+        checked = inspect(Model.of(program, given.data, seed), reading.priors, reading.observed)
+    elif not hasattr(given.model, "lib_path"):
+        kind = type(given.model).__name__
+        raise InputError(f"the model must be a .stan file or a bridgestan.StanModel, not a {kind}.")
+    elif given.data is not None:
         raise InputError("a bridgestan.StanModel already holds its data.")
     else:
-        checked = Checked(ForeignModel.of(model), Prior("unknown" if priors == "check" else "as-written"))
+        checked = Checked(ForeignModel.of(given.model), Prior("unknown" if reading.priors == "check" else "as-written"))
     if checked.prior.improper:
         raise improper_error(checked.prior.improper, ", so this model has no marginal likelihood")
-    return estimate(checked, settings, draws=given)
+    return estimate(checked, settings, draws=draws)
 
 
 def estimate(checked: Checked, settings: Settings, *, draws: Draws | None = None, dense: bool = False) -> Evidence:
+    """Sample a model whose prior has been checked, bridge, and take off the prior's constant.
+
+    Args:
+        draws: Posterior draws to use instead of sampling.
+        dense: Have the sampler adapt a full metric.
+    """
     model, prior = checked.model, checked.prior
     hashes, versions = model.hashes, dict(package_versions())
     if isinstance(model, Model):
         versions["cmdstan"] = model.built.toolchain.version
-    source = draws or (isinstance(model, Model) and partial(sample, model.built, model.data, dense=dense))
+    sampler = partial(sample, model.built, model.data, dense=dense) if isinstance(model, Model) else _no_sampler
     # The prior's constant has an error of its own, which takes its share of a requested precision.
     wanted = settings.mcse and math.sqrt(max(settings.mcse**2 - prior.mcse**2, settings.mcse**2 / 4))
     # Each model gets its own stream, so that the errors of two estimates are independent.
     seed = int(digest(str(settings.seed), *hashes.values())[:8], 16)
     with model.density() as density:
-        integral = integrate(density, source or _no_sampler, replace(settings, mcse=wanted), seed)
-    mcse, problems = math.hypot(integral.mcse, prior.mcse), [*integral.problems, *prior_problems(prior)]
-    problems += _impossible_value(checked, integral.log_value - prior.log_constant, mcse)
-    if settings.mcse and mcse > settings.mcse and all(problem.code != "precision_limit" for problem in problems):
-        message = f"the error is {mcse:.2g}, not the {settings.mcse:.2g} asked for, because of the prior's constant."
-        problems.append(Problem("precision_limit", message))
+        integral = integrate(density, draws or sampler, settings.changed({"mcse": wanted}), seed)
     return Evidence(
         model=model.name,
         log_ml=integral.log_value - prior.log_constant,
-        mcse=mcse,
+        mcse=math.hypot(integral.mcse, prior.mcse),
         log_integral=integral.log_value,
         log_integral_mcse=integral.mcse,
         up_to_constant=bool(prior.improper),
@@ -120,25 +137,24 @@ def estimate(checked: Checked, settings: Settings, *, draws: Draws | None = None
         diagnostics=integral.diagnostics,
         observations=checked.observations,
         reading=checked.reading,
-        run=Run(model, integral),
-        problems=tuple(problems),
+        made_from=Fit(model, integral.draws, integral.points),
+        problems=(*integral.problems, *prior_problems(prior), *_problems_of_the_sum(checked, integral, settings.mcse)),
         settings=settings,
         hashes=hashes,
         versions=versions,
     )
 
 
-def _impossible_value(checked: Checked, log_ml: float, mcse: float) -> list[Problem]:
-    """A second check on every constant: the probability of discrete data cannot be above 1."""
+def _problems_of_the_sum(checked: Checked, integral: Integral, wanted: float | None) -> Iterator[Problem]:
+    """Those that show only once the prior's constant is taken off the integral."""
+    log_ml, mcse = integral.log_value - checked.prior.log_constant, math.hypot(integral.mcse, checked.prior.mcse)
+    # This is a second check on every constant, since the probability of discrete data cannot be above 1.
     scored = checked.observations and checked.observations.scored
     is_probability = scored and scored.densities == 0 and checked.prior.status in ("normalised", "corrected")
-    if not is_probability or log_ml <= 0 or agree(log_ml, mcse):
-        return []
-    message = (
-        f"the observations are discrete, yet their log probability comes out as {log_ml:.3g}, above 0. The likelihood "
-        "has a wrong constant, or a term has the wrong role: see `stanbf explain`."
-    )
-    return [Problem("impossible_value", message)]
+    if is_probability and log_ml > IMPOSSIBLE_VALUE.limit and not agree(log_ml, mcse):
+        yield IMPOSSIBLE_VALUE.found(log_ml=log_ml)
+    if wanted and mcse > wanted and all(problem.code != PRECISION_LIMIT.code for problem in integral.problems):
+        yield PRECISION_LIMIT.found(mcse=mcse, wanted=wanted, reason="because of the prior's constant")
 
 
 def _no_sampler(_: Settings) -> Draws:

@@ -1,20 +1,23 @@
 """How stanbf reads a program, without sampling it."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar
 
-from stanbf.engine.data import DataLike
+from pydantic import Field
+
+from stanbf.diagnostics import IN_DOUBT
 from stanbf.engine.source import read_source
-from stanbf.files import PathLike
-from stanbf.inference.checked import as_names, inspect, prior_problems
+from stanbf.inference.checked import inspect, prior_problems
 from stanbf.inference.model import Model
 from stanbf.language.program import Program
+from stanbf.options.base import Options, Words
+from stanbf.options.groups import Observed
 from stanbf.priors.integral.constant import Prior
 from stanbf.priors.reading import Reading, describe_roles, question
 from stanbf.priors.roles.assign import assign_roles
 from stanbf.priors.running.bounds import assign_bounds
 from stanbf.priors.scored.observations import Observations
-from stanbf.result import Problem, Result
+from stanbf.result import Result
 
 # It drives random transformed data, and the sampling of a constant that needs it.
 _SEED = 1
@@ -30,16 +33,32 @@ class Explanation(Result):
     observations: Observations | None = None
 
 
-def explain(model: PathLike, data: DataLike = None, *, observed: Collection[str] = ()) -> Explanation:
-    """The role of each line of a `.stan` file with its reason, each parameter's prior, and what is scored.
+class ExplainInput(Options):
+    """A program, and perhaps its data."""
 
-    Args:
-        data: A Stan JSON file or a mapping. Without it, nothing is compiled, and only the roles are given.
-        observed: The observations, where the program leaves that unclear. All other data are then settings.
+    in_order: ClassVar[tuple[str, ...]] = ("model", "data")
+
+    model: Annotated[Any, Words("MODEL.stan", positional=True)] = Field(description="A Stan program")
+    data: Annotated[Any, Words("D.json")] = Field(
+        default=None, description="Its data. Without them, nothing is compiled, and only the roles are shown"
+    )
+
+
+def explain(given: ExplainInput, options: Observed) -> Explanation:
+    """Show how a Stan program is read, without sampling it.
+
+    The result has the role of each line with its reason, each parameter's prior, and what is scored.
+
+    Example:
+        >>> import stanbf
+        >>> project = stanbf.new("die", "dice")
+        >>> [line.role for line in stanbf.explain("die/dice.stan").reading.lines]
+        ['prior', 'likelihood']
     """
+    model, data, observed = given.model, given.data, options.observed
     program = Program.of(read_source(model))
     if data is None and program.source.inputs:
-        found = assign_roles(program, as_names(observed))
+        found = assign_roles(program, observed)
         reading = describe_roles(found, assign_bounds(found, None))
         # With the data, many of these doubts settle themselves.
         return Explanation(model=str(model), reading=reading, hashes={"program": program.source.hash})
@@ -52,6 +71,8 @@ def explain(model: PathLike, data: DataLike = None, *, observed: Collection[str]
         reading=checked.reading,
         prior=None if is_in_doubt else checked.prior,
         observations=checked.observations,
-        problems=(Problem("in_doubt", question(checked.reading)),) if is_in_doubt else prior_problems(checked.prior),
+        problems=(IN_DOUBT.found(question=question(checked.reading)),)
+        if is_in_doubt
+        else prior_problems(checked.prior),
         hashes=built.hashes,
     )

@@ -3,24 +3,33 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from stanbf.engine.stan_csv import as_stan_csv
 from stanbf.errors import InputError
 from stanbf.files import PathLike, write_tree
-from stanbf.inference.evidence import Evidence, Run
+from stanbf.inference.evidence import fits_of
 from stanbf.inference.model import Model
 from stanbf.result import Result
 
 
 def export(result: Result, folder: PathLike) -> list[Path]:
-    """Write NAME.stan, NAME.json and NAME-1.csv, ... for each program. No file is ever overwritten."""
+    """Write NAME.stan, NAME.json and NAME-1.csv, ... for each program that was run. No file is ever overwritten.
+
+    Args:
+        result: That of `evidence`, `compare` or a built-in test.
+        folder: It is made if it does not exist.
+
+    Example:
+        >>> import stanbf
+        >>> [path.name for path in stanbf.export(stanbf.binomial(5, 5, chains=1), "for-r")]
+        ['binomial.stan', 'binomial.json', 'binomial-1.csv', 'binomial_null.stan', 'binomial_null.json']
+    """
     files: dict[str, str] = {}
-    runs = runs_of(result)
-    for (model, run), name in zip(runs, export_names([model.program.source.name for model, _ in runs]), strict=True):
+    fits = [(fit.model, fit.draws) for fit in fits_of(result) if isinstance(fit.model, Model)]
+    for (model, draws), name in zip(fits, export_names([model.program.source.name for model, _ in fits]), strict=True):
         files[f"{name}.stan"] = model.program.source.self_contained()
         files[f"{name}.json"] = json.dumps(model.data.values, indent=1) + "\n"
-        chains = as_stan_csv(run.integral.draws) if run.integral.draws else ()
+        chains = as_stan_csv(draws) if draws else ()
         files |= {f"{name}-{chain}.csv": text for chain, text in enumerate(chains, 1)}
     if not files:
         raise InputError("there is nothing to export: no Stan program was run for this result.")
@@ -36,10 +45,3 @@ def export_names(programs: Sequence[PathLike]) -> list[str]:
             name = f"{stem}_{copy}" if name in names else name
         names.append(name)
     return names
-
-
-def runs_of(result: Any) -> list[tuple[Model, Run]]:
-    """Each Stan program that was run for a result."""
-    if isinstance(result, Evidence):
-        return [(result.run.model, result.run)] if result.run and isinstance(result.run.model, Model) else []
-    return [found for model in getattr(result, "models", ()) for found in runs_of(model)]

@@ -8,6 +8,16 @@ import numpy as np
 
 from stanbf import progress
 from stanbf.arrays import Array
+from stanbf.diagnostics import (
+    DIVERGENCES,
+    DRAWS_ON_BOUND,
+    HALVES_DISAGREE,
+    HEAVY_TAIL,
+    LOW_ESS,
+    POOR_OVERLAP,
+    PRECISION_LIMIT,
+    Problem,
+)
 from stanbf.engine.density import Density
 from stanbf.engine.draws import Draws, display_name
 from stanbf.engine.unconstrain import Unconstrained, unconstrain
@@ -16,16 +26,14 @@ from stanbf.estimators.bridge import MAX_DOUBLINGS, Diagnostics, bridge_sampling
 from stanbf.inference.divergences import count_divergences, explained_by_walls
 from stanbf.inference.solver_error import solver_error
 from stanbf.numerics.conditions import reproducible
-from stanbf.result import Omitted, Problem
-from stanbf.settings import Settings
+from stanbf.options.groups import Settings
+from stanbf.result import Omitted
 
-MAX_DIVERGENT_SHARE = 0.005
-MAX_ON_BOUND_SHARE = 0.01
 #: A requested precision may multiply the number of draws by this much, as long as they hold this many values.
 MAX_GROWTH, MAX_VALUES = 32, 50_000_000
 _DATA_IN_A_SECOND = 4e7
 # Problems that more draws may cure.
-_CURABLE = ("low_ess", "poor_overlap", "heavy_tail", "halves_disagree")
+_CURABLE = [each.code for each in (LOW_ESS, POOR_OVERLAP, HEAVY_TAIL, HALVES_DISAGREE)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +76,7 @@ def integrate(density: Density, source: Draws | Callable[[Settings], Draws], set
         most = min(MAX_GROWTH * samples, MAX_VALUES // (settings.chains * density.dimension))
         while settings.mcse and found.mcse > settings.mcse and samples < most and _may_improve(found, settings.mcse):
             samples = min(most, math.ceil(samples * min(max(1.2 * (found.mcse / settings.mcse) ** 2, 2), 8)))
-            found = _bridge(density, source(replace(settings, samples=samples)), settings.mcse, seed)
+            found = _bridge(density, source(settings.changed({"samples": samples})), settings.mcse, seed)
         limit = f"{samples:,} draws a chain"
     if settings.mcse and found.mcse > settings.mcse:
         return replace(found, problems=(*found.problems, _precision_problem(found, settings.mcse, limit)))
@@ -90,8 +98,7 @@ def _precision_problem(found: Integral, wanted: float, limit: str) -> Problem:
         reason = "and more draws would not cure this fit's other problems. Deal with those first"
     else:
         reason = f"at the limit of {limit} and {2**MAX_DOUBLINGS} times the usual proposal points. Give more draws"
-    message = f"the error is {found.mcse:.2g}, not the {wanted:.2g} asked for, {reason}, or ask for less."
-    return Problem("precision_limit", message)
+    return PRECISION_LIMIT.found(mcse=found.mcse, wanted=wanted, reason=reason)
 
 
 def _bridge(density: Density, draws: Draws, mcse: float | None, seed: int) -> Integral:
@@ -111,7 +118,7 @@ def _bridge(density: Density, draws: Draws, mcse: float | None, seed: int) -> In
             names=names,
         )
         divergences, at_walls = count_divergences(draws), None
-        if found.diagnostics.rejected and (divergences or 0) > MAX_DIVERGENT_SHARE * found.diagnostics.draws:
+        if found.diagnostics.rejected and (divergences or 0) > DIVERGENCES.limit * found.diagnostics.draws:
             at_walls = explained_by_walls(density, draws, free.points, found.diagnostics.overlap, rng)
     diagnostics = FitDiagnostics(
         **asdict(found.diagnostics),
@@ -128,19 +135,11 @@ def _bridge(density: Density, draws: Draws, mcse: float | None, seed: int) -> In
 def _sampler_problems(found: FitDiagnostics, free: Unconstrained) -> Iterator[Problem]:
     at_walls = found.divergences_at_walls or 0
     # A trajectory that ended at a wall had no chance to diverge elsewhere, so it is left out on both sides.
-    if (found.divergences or 0) - at_walls > MAX_DIVERGENT_SHARE * (found.draws - at_walls):
+    if (found.divergences or 0) - at_walls > DIVERGENCES.limit * (found.draws - at_walls):
         excused = f", and the program's own rejections explain only about {at_walls}" if at_walls else ""
-        yield Problem(
-            "divergences",
-            f"{found.divergences} of {found.draws} transitions diverged{excused}, so the draws may miss part of the "
-            "posterior. Raise --adapt-delta, or reparameterise.",
-        )
-    if found.on_bound > MAX_ON_BOUND_SHARE * found.draws:
-        yield Problem(
-            "draws_on_bound",
-            f"{found.on_bound} draws of `{'`, `'.join(free.bound_names)}` lie exactly on a bound, so their true "
-            "values are lost. Save more digits (sig_figs=17), or reparameterise on the log or logit scale.",
-        )
+        yield DIVERGENCES.found(count=found.divergences, draws=found.draws, excused=excused)
+    if found.on_bound > DRAWS_ON_BOUND.limit * found.draws:
+        yield DRAWS_ON_BOUND.found(count=found.on_bound, names=", ".join(f"`{name}`" for name in free.bound_names))
 
 
 def _affordable(density: Density, draws: Draws) -> int:

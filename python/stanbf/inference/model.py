@@ -25,6 +25,7 @@ class Model:
 
     @classmethod
     def of(cls, program: Program, data: DataLike | Data, seed: int) -> "Model":
+        """Read the data, and compile the program unless its build is cached."""
         source = program.source
         values = data if isinstance(data, Data) else read_data(data, source.inputs)
         for name, variable in program.parameters.items():
@@ -34,13 +35,16 @@ class Model:
 
     @property
     def name(self) -> str:
+        """The program's path as the user gave it."""
         return self.program.source.path
 
     @property
     def hashes(self) -> dict[str, str]:
+        """Those of the program and of the data."""
         return {"program": self.program.source.hash, "data": self.data.hash}
 
     def density(self) -> Density:
+        """The log density, to use in a `with` block."""
         return Density.of(self.built, self.data, self.seed)
 
 
@@ -55,12 +59,15 @@ class ForeignModel:
 
     @classmethod
     def of(cls, model: Any) -> "ForeignModel":
+        """From the user's `bridgestan.StanModel`."""
         return cls(model.name(), Path(model.lib_path), read_data(json.loads(model.data or "{}")), model.seed)
 
     @property
     def hashes(self) -> dict[str, str]:
+        """Those of the compiled library and of the data."""
         return {"program": digest(read_bytes(self.library)), "data": self.data.hash}
 
     def density(self) -> Density:
+        """The log density, to use in a `with` block."""
         # A worker cannot load a rebuilt library from a path that it has loaded before.
         return Density(self.library, self.data, self.seed, runtime=self.hashes["program"])

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from stanbf import progress
+from stanbf.diagnostics import PRIOR_UNKNOWN
 from stanbf.engine.data import DataLike, read_data
 from stanbf.engine.source import read_source
 from stanbf.errors import InputError
@@ -14,6 +15,7 @@ from stanbf.inference.checked import inspect, prior_problems
 from stanbf.inference.evidence import Evidence
 from stanbf.inference.model import Model
 from stanbf.language.program import Program
+from stanbf.wording import Option
 
 
 def brought_up_to_date(result: Evidence, folder: Path, datasets: Sequence[DataLike], observed: set[str]) -> Evidence:
@@ -28,10 +30,10 @@ def brought_up_to_date(result: Evidence, folder: Path, datasets: Sequence[DataLi
         what = "corrected its prior" if result.prior.corrections else "took its improper prior to cancel"
         raise InputError(
             f"the result for {result.model} needs a rerun. stanbf 0.1.0 {what}, which could be wrong.\n"
-            "Run it again, or keep the program where it was and give its data with --data, to have it checked."
+            f"Run it again. Or, to have it checked, keep the program in place and give its data with {Option('data')}."
         )
     checked = inspect(model, "check", observed & model.program.inputs_and_parameters())
-    prior, problems = checked.prior, [problem for problem in result.problems if problem.code != "prior_unknown"]
+    prior, problems = checked.prior, [problem for problem in result.problems if problem.code != PRIOR_UNKNOWN.code]
     progress.say(
         f"Checked the prior of {result.model} again, since stanbf 0.1.0 saved that result: "
         f"its log constant is {prior.log_constant:.6f}, and was {result.prior.log_constant:.6f}."

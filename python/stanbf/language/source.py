@@ -31,7 +31,7 @@ _PLACE = re.compile(r"\(in '[^']*', line (\d+), column [^)]*\)")
 _SOLVER = re.compile(
     r"(integrate_ode|ode_(rk45|ckrk|adams|bdf|adjoint)|dae|algebra_solver|solve_(newton|powell)|integrate_1d)(_\w+)?"
 )
-_MARK = re.compile(r"(?:^/[/*]+|//)\s*stanbf\s*:\s*(\w*)", re.IGNORECASE)
+_MARK = re.compile(r"(?:^/[/*]+|//|[,;.(-])\s*stanbf(?:\s*:\s*|\s+(?=(?:prior|likelihood)\W*$))(\w*)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Source:
     @property
     def numbers(self) -> list[float]:
         """The real and whole numbers that are written in the program."""
-        return [float(token) for token in self.tokens if re.fullmatch(r"\.?\d[\d.]*(e[+-]?\d+)?", token)]
+        return [float(token) for token in self.tokens if re.fullmatch(r"\.?\d[\d._]*([eE][+-]?[\d_]+)?", token)]
 
     @property
     def name(self) -> str:

@@ -11,6 +11,7 @@ from stanbf.priors.integral.joint import is_normalised
 from stanbf.priors.integral.remainder import Step
 from stanbf.priors.roles.findings import Findings
 from stanbf.priors.roles.rules import Role, Rule
+from stanbf.wording import Option
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def question(reading: Reading) -> str:
         remedy = "Say which it is with a comment on the parameter's declaration: `// stanbf: likelihood` if it stands "
         remedy += "for observations, or `// stanbf: prior` if it has a prior within its bounds."
     elif any(line.rule in (Rule.UNCLAIMED.name.lower(), Rule.DISCOUNTED.name.lower()) for line in reading.doubts):
-        remedy += "\nIf it holds data, naming the observations with --observed NAME can settle it too."
+        remedy += f"\nIf it holds data, naming the observations with {Option('observed')} can settle it too."
     return "\n".join([*asked, remedy, "`stanbf explain` shows how the rest of the program is read."])
 
 

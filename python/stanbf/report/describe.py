@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from functools import singledispatch
 
-from stanbf.analyses.binomial import Binomial
 from stanbf.analyses.correlation import CorrelationTable
 from stanbf.analyses.outcome import Estimate, Outcome, evidence_label
 from stanbf.estimators.bridge import BridgeEstimate, Diagnostics
@@ -24,6 +23,7 @@ from stanbf.workflow.setup import Setup
 
 
 def sections(result: Result) -> list[Section]:
+    """All that is printed of a result, with its problems last."""
     found = list(_sections(result))
     if result.problems or not result.reliable:
         title = {CheckReport: "FAILED", Explanation: "UNSETTLED"}.get(type(result), "UNRELIABLE")
@@ -45,9 +45,8 @@ def _outcome(result: Outcome) -> Iterator[Section]:
         ("Data", result.describe_data()),
         ("Prior", result.prior),
         ("P(H1 | data)", f"{probability(result.posterior_probability)} at prior odds {result.prior_odds:.4g}"),
+        *result.more_facts(),
     ]
-    if isinstance(result, Binomial):
-        facts.append(("Next prior", "Beta({:g}, {:g})".format(*result.posterior_shapes)))
     if change := result.probability:
         between = f"P({change.interval[0]:g} to {change.interval[1]:g})"
         facts.append((between, f"{probability(change.prior)} before, {probability(change.posterior)} after"))

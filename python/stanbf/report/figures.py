@@ -11,32 +11,45 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from stanbf.analyses.binomial import Binomial
 from stanbf.analyses.correlation import Correlation, CorrelationTable
 from stanbf.analyses.dice import Dice
-from stanbf.analyses.outcome import Curve
+from stanbf.analyses.outcome import Curve, HasCurves, OneParameter, Outcome
 from stanbf.engine.draws import Draws, display_name
 from stanbf.errors import InputError
 from stanbf.exact.updating import Update
 from stanbf.files import PathLike, write_file
 from stanbf.inference.compare import Comparison
-from stanbf.inference.evidence import Evidence
+from stanbf.inference.evidence import fits_of
 from stanbf.report import panels
 from stanbf.workflow.calibrate import Calibration
 
 _MOST_TRACES = 6
+_OWN_PANELS: dict[type, tuple[str, Callable[[Any, Axes], None]]] = {
+    Update: ("posterior", panels.updating),
+    CorrelationTable: ("posterior", panels.pairs),
+    Comparison: ("posterior", panels.models),
+    Calibration: ("reliability", panels.reliability),
+    OneParameter: ("posterior", panels.prior_and_posterior),
+    Dice: ("posterior", panels.faces),
+}
 
 
 def plot(result: Any, kind: str | None = None) -> Figure:
-    """A matplotlib figure of a result. By default, all its panels.
+    """A matplotlib figure of a result.
 
-    `kind` picks one of "posterior", "data", "robustness", "sequential" and "traces".
+    Args:
+        result: That of a command, or of `exact.update`.
+        kind: One of "posterior", "data", "robustness", "sequential" and "traces". By default, all but the traces.
+
+    Example:
+        >>> import stanbf
+        >>> stanbf.plot(stanbf.binomial(5, 5, exact_only=True), "robustness").savefig("robustness.png")
     """
     if not (kinds := kinds_of(result)) or (kind and kind not in kinds):
         others = f"It has {', '.join(kinds)}." if kinds else "Traces need draws, and `data` and `sequential` a file."
         raise InputError(f"this result has no {f'`{kind}` ' if kind else ''}figure. {others}")
-    if (kind or kinds[0]) == "traces":
-        return _traces(_draws(result))
+    if (kind or kinds[0]) == "traces" and (draws := _draws(result)):
+        return _traces(draws)
     chosen = [draw for name, draw in _panels(result).items() if kind in (name, "overview", None)]
     columns = 2 if len(chosen) == 4 else len(chosen)
     figure = Figure((5.4 * columns, 4 * len(chosen) / columns), layout="constrained")
@@ -47,15 +60,18 @@ def plot(result: Any, kind: str | None = None) -> Figure:
 
 
 def kinds_of(result: Any) -> list[str]:
+    """The kinds of figure that `plot` can draw of a result."""
     names = list(_panels(result))
     return [*["overview"] * bool(names), *names, *["traces"] * bool(_draws(result))]
 
 
 def save_figure(figure: Figure, path: PathLike, *, overwrite: bool = False) -> None:
+    """Write a figure in the format that the path ends in."""
     write_file(path, rendered(figure, Path(path).suffix[1:].lower()), overwrite=overwrite)
 
 
 def rendered(figure: Figure, form: str, dpi: int = 200) -> bytes:
+    """A figure as the bytes of a file of that format, such as `png`."""
     content = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # already reported once
@@ -64,24 +80,20 @@ def rendered(figure: Figure, form: str, dpi: int = 200) -> bytes:
 
 
 def _panels(result: Any) -> dict[str, Callable[[Axes], None]]:
-    single: dict[type, tuple[str, Callable[[Any, Axes], None]]] = {
-        Update: ("posterior", panels.updating),
-        CorrelationTable: ("posterior", panels.pairs),
-        Comparison: ("posterior", panels.models),
-        Calibration: ("reliability", panels.reliability),
-        Correlation: ("posterior", panels.prior_and_posterior),
-        Binomial: ("posterior", panels.prior_and_posterior),
-        Dice: ("posterior", panels.faces),
+    """The panels that a result has, by kind."""
+    drawn: dict[str, Callable[[Axes], None]] = {
+        name: partial(draw, result) for kind, (name, draw) in _OWN_PANELS.items() if isinstance(result, kind)
     }
-    found = {name: partial(draw, result) for kind, (name, draw) in single.items() if isinstance(result, kind)}
-    if not isinstance(result, Correlation | Binomial | Dice):
-        return dict(found)
-    drawn: dict[str, Callable[[Axes], None]] = dict(found) if result.posterior else {}
+    if not isinstance(result, Outcome):
+        return drawn
+    if not result.posterior:
+        drawn.clear()
     if isinstance(result, Correlation) and result.observed is not None:
         drawn["data"] = partial(panels.scatter, result)
-    if math.isfinite(result.log_bf10):
+    is_bounded, has_sequence = math.isfinite(result.log_bf10), result.observed is not None
+    if isinstance(result, HasCurves) and is_bounded:
         drawn["robustness"] = partial(_curve, result.robustness, True)
-        if result.observed is not None:
+        if has_sequence:
             drawn["sequential"] = partial(_curve, result.sequence, False)
     return drawn
 
@@ -92,11 +104,10 @@ def _curve(compute: Callable[[], Curve], of_prior: bool, axes: Axes) -> None:
 
 def _draws(result: Any) -> Draws | None:
     """Those of the first model that has some."""
-    fits = [result] if isinstance(result, Evidence) else getattr(result, "models", ())
-    return next((fit.run.integral.draws for fit in fits if fit.run and fit.run.integral.draws), None)
+    return next((fit.draws for fit in fits_of(result) if fit.draws), None)
 
 
-def _traces(draws: Any) -> Figure:
+def _traces(draws: Draws) -> Figure:
     from arviz_base import from_dict
     from arviz_plots import plot_trace
     from matplotlib import pyplot

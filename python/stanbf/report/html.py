@@ -7,7 +7,8 @@ from pathlib import Path
 from jinja2 import Environment, Template
 
 from stanbf.files import PathLike, require_writable, write_file
-from stanbf.inference.export import runs_of
+from stanbf.inference.evidence import fits_of
+from stanbf.inference.model import Model
 from stanbf.report.describe import sections
 from stanbf.report.sentence import sentence
 from stanbf.report.text import printable
@@ -15,17 +16,30 @@ from stanbf.result import Result
 
 
 def as_fragment(result: Result) -> str:
+    """What Jupyter shows for a result."""
     return printable(_template().render(fragment=True, sections=sections(result)))
 
 
 def write_report(result: Result, path: PathLike, *, command: str = "", overwrite: bool = False) -> None:
-    """Write one HTML page that needs no other file. `command` is shown as the way to reproduce it."""
+    """Write a result as one HTML page that needs no other file.
+
+    Args:
+        result: That of any command.
+        path: The page to write.
+        command: It is shown as the way to reproduce the result.
+        overwrite: Replace the file if it exists.
+
+    Example:
+        >>> import stanbf
+        >>> stanbf.write_report(stanbf.binomial(5, 5, exact_only=True), "coin.html")
+    """
     from stanbf.report.figures import kinds_of, plot, rendered
 
     require_writable(path, overwrite=overwrite)
     kinds = [kind for kind in ("overview", "traces") if kind in kinds_of(result)]
     figures = [(kind, base64.b64encode(rendered(plot(result, kind), "png", dpi=130)).decode()) for kind in kinds]
-    sources = [item for model, _ in runs_of(result) for item in model.program.source.files.items()]
+    programs = [fit.model.program for fit in fits_of(result) if isinstance(fit.model, Model)]
+    sources = [item for program in programs for item in program.source.files.items()]
     page = _template().render(
         result=result,
         sections=sections(result),

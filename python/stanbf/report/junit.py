@@ -7,6 +7,7 @@ from stanbf.workflow.check import CheckReport
 
 
 def as_junit(report: CheckReport) -> str:
+    """One test case for each check, which CI services can show."""
     root = Element("testsuites")
     failures = sum(not verdict.passed for verdict in report.checks)
     counts = {"tests": str(len(report.checks)), "failures": str(failures), "errors": "0"}

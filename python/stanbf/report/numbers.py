@@ -6,6 +6,7 @@ _EXACT_DIGITS = 7
 
 
 def with_error(value: float, error: float) -> str:
+    """A value and its error, to no more decimals than the error supports."""
     if error < 5e-7:
         return f"{round(value, 6) + 0.0:.6f}"
     decimals = max(0, -math.floor(math.log10(error / 2)))

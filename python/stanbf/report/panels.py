@@ -8,12 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from scipy import stats
 
-from stanbf.analyses.binomial import Binomial
 from stanbf.analyses.correlation import Correlation, CorrelationTable
 from stanbf.analyses.dice import Dice
-from stanbf.analyses.outcome import Curve
+from stanbf.analyses.outcome import Curve, OneParameter
 from stanbf.arrays import Array
-from stanbf.exact.binomial import binomial_posterior
 from stanbf.exact.distribution import Distribution
 from stanbf.exact.updating import Update
 from stanbf.inference.compare import Comparison
@@ -26,21 +24,22 @@ _MOST_POINTS = 5000
 _MOST_NAMES = 30
 
 
-def prior_and_posterior(result: Correlation | Binomial, axes: Axes) -> None:
-    prior, posterior, (summary,) = result.prior_distribution, result.posterior_distribution, result.posterior
-    x, null = _grid(*result.limits, posterior), 0.0 if isinstance(result, Correlation) else result.p0
-    _densities(axes, x, prior, posterior)
-    if isinstance(result, Binomial):
-        flat = binomial_posterior(result.successes, result.trials)
-        axes.plot(x, flat.pdf(x), color=ORANGE, linestyle="-.", label="Likelihood (scaled)")
-    inside = np.linspace(*summary.hdi, 200)
-    axes.fill_between(inside, posterior.pdf(inside), color=BLUE, alpha=0.15, label=f"{100 * summary.hdi_prob:g}% HDI")
-    axes.axvline(null, color="black", linewidth=1, linestyle=":", label="Null")
-    axes.set(xlabel=r"Correlation $\rho$" if isinstance(result, Correlation) else "Chance of a success $p$")
+def prior_and_posterior(result: OneParameter, axes: Axes) -> None:
+    """The tested parameter's densities, with its highest-density interval and its null value."""
+    tested, (summary,) = result.tested(), result.posterior
+    x = _grid(*result.limits, tested.posterior)
+    _densities(axes, x, tested.prior, tested.posterior)
+    if tested.likelihood:
+        axes.plot(x, tested.likelihood.pdf(x), color=ORANGE, linestyle="-.", label="Likelihood (scaled)")
+    inside, label = np.linspace(*summary.hdi, 200), f"{100 * summary.hdi_prob:g}% HDI"
+    axes.fill_between(inside, tested.posterior.pdf(inside), color=BLUE, alpha=0.15, label=label)
+    axes.axvline(tested.null, color="black", linewidth=1, linestyle=":", label="Null")
+    axes.set(xlabel=tested.label)
     _finish_densities(axes)
 
 
 def updating(result: Update, axes: Axes) -> None:
+    """The prior, the likelihood and the posterior of one update."""
     ends = np.concatenate([each.ppf([0.002, 0.998]) for each in (result.prior, result.posterior)])
     low, high = result.posterior.ppf([0.002, 0.998])
     x = _grid(max(ends.min(), low - 10 * (high - low)), min(ends.max(), high + 10 * (high - low)), result.posterior)
@@ -53,6 +52,7 @@ def updating(result: Update, axes: Axes) -> None:
 
 
 def faces(result: Dice, axes: Axes) -> None:
+    """Each face's chance: before the data, as observed, after the data, and under H0."""
     numbers = np.arange(1, len(result.counts) + 1)
     low, high = np.transpose([summary.hdi for summary in result.posterior])
     axes.vlines(numbers, low, high, color=BLUE, label=f"{100 * result.posterior[0].hdi_prob:g}% HDI")
@@ -79,7 +79,9 @@ def faces(result: Dice, axes: Axes) -> None:
 
 
 def scatter(result: Correlation, axes: Axes) -> None:
+    """The rows, within the contours that hold 50%, 80% and 95% of the fitted distribution."""
     rows = result.observed
+    assert rows is not None
     axes.plot(
         *rows[:: math.ceil(len(rows) / _MOST_POINTS)].T, "o", color="black", markersize=4 if len(rows) < 200 else 1
     )
@@ -95,6 +97,7 @@ def scatter(result: Correlation, axes: Axes) -> None:
 
 
 def bayes_factors(curve: Curve, axes: Axes, *, of_prior: bool) -> None:
+    """The Bayes factor against the prior's width or, unless `of_prior`, against the sample size."""
     decades = np.where(np.isfinite(curve.log_bf10), curve.log_bf10, np.nan) / math.log(10)
     axes.plot(curve.x, decades, color=BLUE)
     axes.axhline(0, color="black", linewidth=1, linestyle=":")
@@ -113,6 +116,7 @@ def bayes_factors(curve: Curve, axes: Axes, *, of_prior: bool) -> None:
 
 
 def pairs(result: CorrelationTable, axes: Axes) -> None:
+    """The posterior of each pair's correlation, from the most evidence to the least."""
     shown = sorted(result.pairs, key=lambda pair: -pair.log_bf10)[:20]
     for place, pair in enumerate(shown):
         summary = pair.posterior[0] if pair.posterior else None
@@ -125,6 +129,7 @@ def pairs(result: CorrelationTable, axes: Axes) -> None:
 
 
 def models(result: Comparison, axes: Axes) -> None:
+    """Each model's probability before and after the data."""
     places = np.arange(len(result.models))
     axes.barh(places, [model.posterior_probability for model in result.models], 0.5, color=BLUE, label="Posterior")
     axes.plot([model.prior_probability for model in result.models], places, "D", color=ORANGE, label="Prior")
@@ -134,6 +139,7 @@ def models(result: Comparison, axes: Axes) -> None:
 
 
 def reliability(result: Calibration, axes: Axes) -> None:
+    """How often the first model was true, against the probability that it was given."""
     runs, predicted, observed = np.transpose([(b.runs, b.predicted, b.observed) for b in result.reliability])
     low, high = stats.binom.ppf([[0.025], [0.975]], runs, predicted) / runs
     axes.plot([0, 1], [0, 1], color="black", linewidth=1, linestyle=":")

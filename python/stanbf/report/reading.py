@@ -9,6 +9,7 @@ from stanbf.priors.roles.rules import Rule
 from stanbf.priors.scored.observations import Observations
 from stanbf.report.document import Section
 from stanbf.report.numbers import with_error
+from stanbf.wording import Option, worded
 
 _PRIOR_STATUS = {
     "normalised": "integrates to 1",
@@ -39,6 +40,7 @@ _LONGEST_PRIOR = 60
 
 
 def explanation_sections(result: Explanation) -> Iterator[Section]:
+    """What `explain` prints: each line's role, then the priors and what is scored."""
     lines = [
         f"{line.place}: {line.text}\n  {line.role}: {_as_clause(line.role, line.reason)}"
         for line in result.reading.lines
@@ -47,7 +49,11 @@ def explanation_sections(result: Explanation) -> Iterator[Section]:
     if result.prior is None:
         if result.reliable:
             yield Section(
-                paragraphs=["Give --data for the constants and for what is scored. That can settle doubts too."]
+                paragraphs=[
+                    worded(
+                        f"Give {Option('data')} for the constants and for what is scored. That can settle doubts too."
+                    )
+                ]
             )
         return
     rows = [["Parameter", "Prior", "Log constant", "Method"]]
@@ -84,6 +90,7 @@ def note_sections(result: Evidence) -> Iterator[Section]:
 
 
 def prior_facts(prior: Prior) -> Iterator[tuple[str, str]]:
+    """The prior's status, with each correction or improper parameter."""
     yield "Prior", _PRIOR_STATUS[prior.status]
     for improper in prior.improper:
         yield "", f"{improper.parameter} ({improper.place}): {'flat' if improper.flat else 'improper'}"
@@ -93,6 +100,7 @@ def prior_facts(prior: Prior) -> Iterator[tuple[str, str]]:
 
 
 def describe_scored(observations: Observations) -> str:
+    """What the likelihood scores, in one line."""
     scored, names = observations.scored, ", ".join(observations.names)
     if scored is None:
         return names
@@ -107,6 +115,8 @@ def describe_scored(observations: Observations) -> str:
         text += f", {scored.censored:,.10g} of them censored"
     if scored.densities == 0 and scored.censored != scored.count:
         text += ", discrete"
+    if scored.count is None and not scored.is_a_density:
+        text += "; its constants are taken as written"
     return text + _JACOBIANS.get(scored.jacobian, "")
 
 

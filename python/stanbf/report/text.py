@@ -16,10 +16,12 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def as_text(result: Result) -> str:
+    """What `print` shows for a result."""
     return printable("\n\n".join("\n".join(_lines(section)) for section in sections(result)))
 
 
 def printable(text: str) -> str:
+    """The text with each control character replaced."""
     return _CONTROL.sub("\ufffd", text)
 
 

@@ -13,6 +13,7 @@ from stanbf.tables.numbers import DASHES, tidy
 from stanbf.tables.table import Table
 from stanbf.tables.tally import Tally
 from stanbf.tables.words import CATEGORIES, COUNTS, EXPECTED, FACES, REMARKS, ROLLS
+from stanbf.wording import Option
 
 
 def count_columns(table: Table) -> list[int]:
@@ -50,7 +51,7 @@ def read_counts(table: Table, chosen: int | None, faces: int, by_name: bool) -> 
     if len(by_row.counts) != faces and by_row.expected is None:
         raise InputError(
             f"{table.describe(count_place)} has {len(by_row.counts)} counts for {faces} faces. "
-            "Add a `face` column, or give --faces."
+            f"Add a `face` column, or give {Option('faces')}."
         )
     return by_row
 
@@ -67,11 +68,12 @@ def _by_category(table: Table, place: int, by_row: Tally, faces: int, by_name: b
     table.refuse_cells(place, labels.codes < 0, "does not say what was counted")
     if len(set(labels.codes)) < len(labels.codes):
         if is_complete or not may_add:
-            remedy = "" if is_complete else ", or have its rows added up by choosing it with --column"
+            remedy = "" if is_complete else f", or have its rows added up by choosing it with {Option('column')}"
             raise InputError(f"{table.describe(place)} names a category twice. Give each one row{remedy}.")
         progress.say(f"{table.label}: rows with the same `{table.names[place]}` are added up.")
     _require_no_margin(table, place, by_row.counts)
-    return replace(by_row.regrouped(labels, faces), column=table.heading(place))
+    is_reordered = not labels.names and bool(np.any(np.diff(labels.codes) < 0))
+    return replace(by_row.regrouped(labels, faces), column=table.heading(place), is_reordered=is_reordered)
 
 
 def _without_ruled_lines(table: Table) -> Table:
@@ -114,7 +116,7 @@ def _category_column(table: Table, others: list[int]) -> int | None:
 def _categories(table: Table, place: int, faces: int, by_name: bool, is_complete: bool) -> Labels:
     """The face or category of each row."""
     if not by_name and _could_be_a_die(table, place, faces, is_complete):
-        return numbered_faces(table, place, faces, "Give --faces for another die")
+        return numbered_faces(table, place, faces, f"Give {Option('faces')} for another die")
     # Whoever gave two spellings a row each meant two categories.
     return read_labels(table, place, [cell for cell in table.distinct(place) if cell and not cell.startswith("#")])
 

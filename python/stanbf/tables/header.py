@@ -12,6 +12,7 @@ from itertools import pairwise, zip_longest
 from stanbf.errors import InputError
 from stanbf.tables.numbers import DASHES, MISSING, are_mostly_numbers, is_number, tidy
 from stanbf.tables.words import are_opposites, is_heading
+from stanbf.wording import Option
 
 _MOST_TITLES = 30
 # These stand where a number should: <0.1, 12%, $5, #REF!, ?, inf, or a short form of "not detected".
@@ -196,7 +197,7 @@ def _above_one_column(rows: Sequence[Row], candidates: list[int], column: int, l
     if len({row.text.strip() for row in below if row.cell(column) not in MISSING - DASHES}) == 1:
         raise InputError(
             f"the first row of {label} ({header.filled()[0]}) could be either a name or data. "
-            "If it is a name, give it with --column. If not, add a name above it."
+            f"If it is a name, give it with {Option('column')}. If not, add a name above it."
         )
     return Top(candidates[0], is_guess=True)
 

@@ -8,8 +8,10 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from stanbf.wording import Option
+
 DASHES = frozenset(["-", "\u2013", "\u2014"])
-MISSING = frozenset(["", "na", "n/a", "nan", "null", "#n/a", "<na>", ".", *DASHES])
+MISSING = frozenset(["", "na", "n/a", "nan", "null", "#n/a", "<na>", "missing", ".", *DASHES])
 
 # Thousands come in threes, and are marked by a space, an apostrophe, or the mark that is not the decimal one.
 _NUMBER = r"[+-]?((\d+|[1-9]\d{{0,2}}([{other} ']\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?"
@@ -36,13 +38,13 @@ def is_number(cell: str) -> bool:
 
 
 def are_mostly_numbers(cells: Iterable[str]) -> bool:
-    """Whether a column is meant to be numbers: at least half of its values are.
+    """Whether a column is meant to be numbers: at least half of its values are, or are limits such as <0.1.
 
     Args:
         cells: Cells as they are spelt. Missing values do not count.
     """
     present = [cell for cell in map(tidy, cells) if cell not in MISSING]
-    return bool(present) and 2 * sum(map(is_number, present)) >= len(present)
+    return bool(present) and 2 * sum(is_number(cell.lstrip("<>=\u2264\u2265 ")) for cell in present) >= len(present)
 
 
 def marks_shown(cells: Iterable[str]) -> set[str]:
@@ -70,7 +72,7 @@ def to_float(cell: str, mark: str | None) -> float:
     if mark and mark not in marks:
         raise ValueError("has another decimal mark than the rest")
     if not mark and ("." in cell or "," in cell):
-        raise ValueError("could have decimals or thousands. Give the decimal mark with --decimal")
+        raise ValueError(f"could have decimals or thousands. Give the decimal mark with {Option('decimal')}")
     return float(cell.translate(_TO_PLAIN[mark or "."]))
 
 

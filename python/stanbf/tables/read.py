@@ -9,34 +9,21 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 import pandas as pd
 
 from stanbf import progress
 from stanbf.errors import InputError
 from stanbf.files import PathLike, read_bytes
-from stanbf.settings import require_choice
+from stanbf.options.groups import FileOptions
 from stanbf.tables.layout import Layout, find_layout
 from stanbf.tables.numbers import DASHES, MISSING, tidy
 from stanbf.tables.table import Table
+from stanbf.wording import Option
 
 MAX_BYTES = 500_000_000
 _SAMPLED_LINES = 2000
-
-
-class FileOptions(TypedDict, total=False):
-    """What the user can say about a file.
-
-    Args:
-        encoding: The encoding of a text file, if it is not UTF-8.
-        sheet: The sheet of a workbook, if several could be meant.
-        decimal: The decimal mark, "." or ",", if the file leaves it in doubt.
-    """
-
-    encoding: str | None
-    sheet: str | None
-    decimal: str | None
 
 
 def read_table(source: Any, wanted: Sequence[str], options: FileOptions, values: Collection[str] = ()) -> Table:
@@ -48,8 +35,7 @@ def read_table(source: Any, wanted: Sequence[str], options: FileOptions, values:
         options: How to read a file.
         values: The outcomes that the user has named. They are never taken for a header or for missing values.
     """
-    if decimal := options.get("decimal"):
-        require_choice("--decimal", decimal, ".", ",")
+    decimal = options.decimal
     if not isinstance(source, str | os.PathLike):
         return _from_memory(source, decimal)
     label = "standard input" if source == "-" else str(source)
@@ -81,8 +67,8 @@ def _read_text(source: PathLike, label: str, options: FileOptions) -> str:
     content = sys.stdin.buffer.read(MAX_BYTES + 1) if source == "-" else read_bytes(source)
     _require_within_limit(len(content), label)
     if suffix in (".xlsx", ".xlsm"):
-        return _sheet_as_text(content, label, options.get("sheet"))
-    return _decode(content, label, options.get("encoding") or "UTF-8")
+        return _sheet_as_text(content, label, options.sheet)
+    return _decode(content, label, options.encoding)
 
 
 def _require_within_limit(size: int, label: str) -> None:
@@ -94,14 +80,14 @@ def _decode(content: bytes, label: str, encoding: str) -> str:
     try:
         text = content.decode(encoding).removeprefix("\ufeff")
     except LookupError:
-        raise InputError(f"--encoding {encoding} is not known. Try cp932, cp1252 or utf-16.") from None
+        raise InputError(f"{Option('encoding', encoding)} is not known. Try cp932, cp1252 or utf-16.") from None
     except UnicodeError:
         raise InputError(
-            f"{label} is not {encoding} text. Name its encoding with --encoding, such as cp932 (Shift-JIS), "
+            f"{label} is not {encoding} text. Name its encoding with {Option('encoding')}, such as cp932 (Shift-JIS), "
             "cp1252 or utf-16."
         ) from None
     if "\0" in text:
-        raise InputError(f"{label} is not a table of text. If it is UTF-16, pass --encoding utf-16.")
+        raise InputError(f"{label} is not a table of text. If it is UTF-16, pass {Option('encoding', 'utf-16')}.")
     return text
 
 
@@ -123,9 +109,11 @@ def _choose_sheet(sheets: dict[str, pd.DataFrame], label: str, sheet: str | None
     numeric = [name for name in filled if any(isinstance(cell, int | float) for cell in sheets[name].stack().dropna())]
     choices = [name for name in sheets if tidy(name) == tidy(sheet)] if sheet else numeric or filled
     if len(choices) != 1:
-        raise InputError(f"{label} has the sheets {', '.join(map(repr, sheets))}. Choose one with --sheet.")
+        raise InputError(f"{label} has the sheets {', '.join(map(repr, sheets))}. Choose one with {Option('sheet')}.")
     if len(filled) > 1 and not sheet:
-        progress.say(f"{label}: reading {choices[0]!r}, the only sheet with numbers. --sheet chooses another.")
+        progress.say(
+            f"{label}: reading {choices[0]!r}, the only sheet with numbers. {Option('sheet')} chooses another."
+        )
     return sheets[choices[0]]
 
 

@@ -9,15 +9,17 @@ import numpy as np
 
 from stanbf import progress
 from stanbf.errors import InputError
+from stanbf.options.groups import FileOptions
 from stanbf.tables.counts import count_columns, read_counts
 from stanbf.tables.labels import numbered_faces, read_labels
 from stanbf.tables.numbers import tidy
-from stanbf.tables.read import FileOptions, read_table
+from stanbf.tables.read import read_table
 from stanbf.tables.table import Table
 from stanbf.tables.tally import Tally
 from stanbf.tables.words import CATEGORIES, EXPECTED, FACES, REMARKS, ROLLS
+from stanbf.wording import Option
 
-_HEAD_IT = "Head the column `roll` or `count`, or use --counts."
+_HEAD_IT = f"Head the column `roll` or `count`, or use {Option('counts')}."
 
 
 def read_rolls(source: Any, column: str | None, faces: int, categories: Sequence[str], options: FileOptions) -> Tally:
@@ -36,7 +38,9 @@ def read_rolls(source: Any, column: str | None, faces: int, categories: Sequence
     table.require_no_totals(averages=False)
     chosen = table.find(column) if column else None
     if len(table.frame) == 1 and len(table.numeric_places()) > 1:
-        raise InputError(f"{table.label} has one row. Give counts with --counts, or put one roll in each row.")
+        raise InputError(
+            f"{table.label} has one row. Give counts with {Option('counts')}, or put one roll in each row."
+        )
     if _holds_counts(table, chosen, faces):
         return read_counts(table, chosen, faces, by_name=bool(categories))
     place = _roll_column(table, chosen, faces)
@@ -62,7 +66,8 @@ def _roll_column(table: Table, chosen: int | None, faces: int) -> int:
 def _count_rolls(table: Table, place: int, faces: int, categories: Sequence[str]) -> Tally:
     """Count a column that has one roll in each row."""
     if table.is_numeric(place) and not categories:
-        remedy = "Give --faces or --categories for another die, or --counts if these are counts"
+        other_die = f"Give {Option('faces')} or {Option('categories')} for another die"
+        remedy = f"{other_die}, or {Option('counts')} if these are counts"
         labels = numbered_faces(table, place, faces, remedy)
     else:
         labels = read_labels(table, place, categories)
@@ -132,7 +137,7 @@ def _require_rolls(table: Table, place: int, faces: int) -> None:
     if _numbers_the_rows(table, place) or (each_once and (place not in numeric or rows == faces)):
         raise InputError(
             f"{column} holds each value once, so it looks like a list without its counts. "
-            "Add a `count` column. If these are rolls, name the column with --column."
+            f"Add a `count` column. If these are rolls, name the column with {Option('column')}."
         )
     if place not in numeric or place in table.headed(FACES):
         return

@@ -11,6 +11,7 @@ import pandas as pd
 from stanbf.arrays import Array
 from stanbf.errors import InputError
 from stanbf.tables.numbers import MISSING, are_mostly_numbers, marks_shown, tidy, to_float
+from stanbf.wording import Option
 
 _TOTALS = ("total", "totals", "grand total", "sum", "\u5408\u8a08")
 _AVERAGES = ("mean", "average", "\u5e73\u5747")
@@ -59,7 +60,7 @@ class Table:
             candidates: The places of the columns that could be meant.
         """
         if len(candidates) != 1:
-            raise InputError(f"choose one of the columns of {self.label} with --column: {self.listing()}.")
+            raise InputError(f"choose one of the columns of {self.label} with {Option('column')}: {self.listing()}.")
         return candidates[0]
 
     def headed(self, *patterns: re.Pattern[str]) -> list[int]:

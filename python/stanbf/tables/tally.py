@@ -21,6 +21,7 @@ class Tally:
         rolls: Each roll's place among the faces, in order, if the table lists them one by one.
         column: The heading of the column that was read.
         dropped: The number of rows that had no roll.
+        is_reordered: The rows of a table of counts were put in the order of their faces' numbers.
     """
 
     counts: Array
@@ -29,6 +30,7 @@ class Tally:
     rolls: Array | None = None
     column: str | None = None
     dropped: int = 0
+    is_reordered: bool = False
 
     def in_order(self, names: Sequence[str]) -> "Tally":
         """The same counts under a list of categories. One that never came up counts as zero.

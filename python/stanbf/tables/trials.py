@@ -5,12 +5,14 @@ from typing import Any
 
 from stanbf.arrays import Array
 from stanbf.errors import InputError
+from stanbf.options.groups import FileOptions
 from stanbf.tables.labels import Labels, find_outcome, listed, outcome_key, read_labels
-from stanbf.tables.read import FileOptions, read_table
+from stanbf.tables.read import read_table
 from stanbf.tables.table import Table
 from stanbf.tables.words import COUNTS, FAILURE_AND_SUCCESS, REMARKS
+from stanbf.wording import Option
 
-_OR_TOTALS = "or give totals with --successes and --trials"
+_OR_TOTALS = f"or give totals with {Option('successes')} and {Option('trials')}"
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ def _read_outcomes(table: Table, place: int, named: list[str]) -> Labels:
     if not named:
         raise InputError(
             f"{table.describe(place)} holds only {' and '.join([*labels.names, '-'])}, "
-            "so a dash could be an outcome or a missing value. For an outcome, give --success. If missing, write NA."
+            "so a dash could be an outcome or a missing value. "
+            f"For an outcome, give {Option('success')}. If missing, write NA."
         )
     return read_labels(table, place, [*named, "-"])
 
@@ -101,5 +104,6 @@ def _success(outcomes: list[str], named: list[str], column: str) -> str:
         if len(keys) == 1:
             return success
     raise InputError(
-        f"{column} holds {listed(outcomes) or 'nothing'}. Say which is a success with --success, {_OR_TOTALS}."
+        f"{column} holds {listed(outcomes) or 'nothing'}. "
+        f"Say which is a success with {Option('success')}, {_OR_TOTALS}."
     )

@@ -7,7 +7,7 @@ COUNTS = re.compile(
     r"n|obs|(?!account|discount).*"
     r"(counts?|freq(uency|uencies)?|times|tally|totals?|occurrences|observed|\u56de\u6570|\u5ea6\u6570)"
 )
-EXPECTED = re.compile(r"exp|.*expected.*|chances?|\u671f\u5f85.*")
+EXPECTED = re.compile(r"exp|.*expected.*|chances?|prob(s|ability|abilities)?|null|[ph]0|theor(y|etical)|\u671f\u5f85.*")
 #: Headings of a column with one observation in each row, and of one that names the faces or categories.
 ROLLS = re.compile(r"rolls?|throws?|outcomes?|results?|die|dice|\u51fa\u76ee")
 FACES = re.compile(r"faces?|sides?|pips|\u76ee")

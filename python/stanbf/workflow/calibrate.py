@@ -1,28 +1,32 @@
 """Simulation-based calibration of a Bayes factor (Schad et al., 2023)."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
+from pydantic import Field, create_model
 
 from stanbf import progress
+from stanbf.analyses.registry import Study, built_in_test, built_in_tests
+from stanbf.commands import built_in_names
+from stanbf.diagnostics import MISCALIBRATED, UNRELIABLE_RUNS
 from stanbf.engine.cache import cache_dir
 from stanbf.engine.data import read_data
 from stanbf.errors import InputError
-from stanbf.files import PathLike, digest
-from stanbf.result import Problem, Result
-from stanbf.settings import Options, Settings, require_choice, require_whole
-from stanbf.workflow.built_in import BUILT_IN, Design
+from stanbf.files import digest
+from stanbf.options.base import Number, Options, Words
+from stanbf.options.groups import PriorOptions, Settings
+from stanbf.options.keywords import explanation
+from stanbf.result import Result
+from stanbf.wording import Option, worded
 from stanbf.workflow.calibration_tests import Bin, Power, calibration_p_value, power, reliability
 from stanbf.workflow.journal import Journal
 from stanbf.workflow.runs import Answer, Job, run_locally, run_on_dask
-from stanbf.workflow.simulators import Scenario, Simulator, built_in_scenario, users_scenario
+from stanbf.workflow.simulators import Scenario, built_in_scenario, users_scenario
 
 MAX_RUNS = 100_000
-SIGNIFICANCE = 0.01
-MAX_BAD_SHARE = 0.05
 # A calibration whose first runs all fail is stopped there.
 _EARLY_FAILURES = 6
 
@@ -48,48 +52,68 @@ class Calibration(Result):
     runs: tuple[Simulation, ...]
 
 
-def calibrate(
-    *models: PathLike,
-    simulator: Simulator | PathLike | None = None,
-    runs: int = 200,
-    threshold: float = 10.0,
-    scheduler: str | None = None,
-    journal: PathLike | None = None,
-    priors: str | None = None,
-    observed: Collection[str] = (),
-    n: int | None = None,
-    kappa: float | None = None,
-    nuisance: str | None = None,
-    p0: float | None = None,
-    prior: Sequence[float] | None = None,
-    faces: int | None = None,
-    alpha: float | None = None,
-    **options: Unpack[Options],
-) -> Calibration:
-    """Draw a model, simulate data from its prior, estimate the Bayes factor, and test for calibration.
+class CalibrateInput(Options):
+    """What to calibrate, and how to run it."""
 
-    `models` is a built-in test's name, with the sample size `n` and that test's priors; or two `.stan` files
-    with a `simulator`. Evidence is compelling from a Bayes factor of `threshold`. `scheduler` is the address of
-    a Dask cluster. Finished runs are kept in the folder `journal`. The seed is 1 unless given, so a rerun resumes.
+    in_order: ClassVar[tuple[str, ...]] = ("*models",)
 
-    `priors` and `observed` are those of `compare`, for two files. The priors of a built-in test have the defaults
-    of its own command. An option that does not apply is refused.
+    models: Annotated[tuple[Any, ...], Words("MODEL", many=True, positional=True)] = Field(
+        description=f"One of {', '.join(built_in_names())}; or two Stan programs"
+    )
+    simulator: Annotated[Any, Words("FILE.py")] = Field(
+        default=None, description="For two programs: the function `simulate(model, rng)`, or a file that defines it"
+    )
+    runs: int = Field(default=200, ge=2, le=MAX_RUNS, description="The number of simulated studies")
+    threshold: Number = Field(default=10.0, gt=1, description="The Bayes factor that is compelling")
+    scheduler: Annotated[str | None, Words("ADDRESS")] = Field(default=None, description="Run on this Dask cluster")
+    journal: Annotated[Any, Words("DIR")] = Field(
+        default=None, description="Where finished runs are kept. By default, in the cache"
+    )
+
+
+class _Unchecked(Options):
+    title: ClassVar[str] = Study.title
+
+
+def _options_of_any_study() -> dict[str, Any]:
+    """Every test's options, left unchecked until it is known which test is meant."""
+    options = {}
+    for name, test in built_in_tests().items():
+        for option, field in test.study.model_fields.items():
+            words = [each for each in field.metadata if isinstance(each, Words)]
+            text = field.description if option in Study.model_fields else f"For {name}: {explanation(field)[:-1]}"
+            options[option] = (Annotated[Any, *words, Field(description=text)], None)
+    return options
+
+
+AnyStudy = create_model("AnyStudy", __base__=_Unchecked, **_options_of_any_study())
+
+
+def calibrate(given: CalibrateInput, reading: PriorOptions, study: AnyStudy, settings: Settings) -> Calibration:  # type: ignore[valid-type]
+    """Test by simulation whether Bayes factors are calibrated.
+
+    Each run draws a model, simulates data from its prior, and estimates the Bayes factor. The seed is 1 unless it is
+    given, so the same call resumes. An option that does not apply is refused.
+
+    Example:
+        >>> import stanbf
+        >>> len(stanbf.calibrate("binomial", n=10, runs=2, journal="runs").runs)
+        2
     """
-    seed = options.get("seed")
-    settings = Settings.of({**options, "seed": 1 if seed is None else seed})
-    require_whole("--runs", runs, 2, MAX_RUNS)
-    if isinstance(settings.inits, str):
-        # Read now, so that a kept run depends on the values and a cluster needs no such file.
-        settings = replace(settings, inits=read_data(settings.inits).values)
-    if not 1 < threshold < np.inf:
-        raise InputError(f"--threshold must be a Bayes factor above 1, not {threshold}.")
-    names = (observed,) if isinstance(observed, str) else tuple(sorted(observed))
-    design = {"n": n, "kappa": kappa, "nuisance": nuisance, "p0": p0, "prior": prior, "faces": faces, "alpha": alpha}
-    choices = design | {"simulator": simulator, "priors": priors, "observed": names or None}
-    scenario = _scenario(models, {name: value for name, value in choices.items() if value is not None})
+    # Starting values are read now, so that a kept run depends on them and a cluster needs no such file.
+    inits = read_data(settings.inits).values if isinstance(settings.inits, str) else settings.inits
+    settings = settings.changed({"seed": settings.given.get("seed", 1), "inits": inits})
+    scenario = _scenario(given, reading, study)
+    truths = (np.random.default_rng([settings.seed, 0]).random(given.runs) < 0.5).astype(int).tolist()
+    simulations, resumed = _run_all(scenario, truths, given, settings)
+    return _summarise(scenario, simulations, given.threshold, resumed, settings)
 
-    kept = Journal(Path(journal) if journal else cache_dir() / "runs")
-    truths = (np.random.default_rng([settings.seed, 0]).random(runs) < 0.5).astype(int).tolist()
+
+def _run_all(
+    scenario: Scenario, truths: list[int], given: CalibrateInput, settings: Settings
+) -> tuple[list[Simulation], int]:
+    """One run for each true model, and the number of them that were found finished."""
+    kept, runs = Journal(Path(given.journal) if given.journal else cache_dir() / "runs"), len(truths)
     answers: dict[int, Answer] = {}
     resumed: list[int] = []
     failed: list[int] = []
@@ -113,39 +137,40 @@ def calibrate(
             if len(failed) == len(answers) >= min(_EARLY_FAILURES, runs):
                 raise InputError(f"every run so far has failed: {answer.error}")
 
-        if scheduler:
-            run_on_dask(unfinished(), keep, scheduler)
+        if given.scheduler:
+            run_on_dask(unfinished(), keep, given.scheduler)
         else:
             run_locally(unfinished(), keep)
-    simulations = [Simulation(**vars(answers[number]), truth=truth) for number, truth in enumerate(truths)]
-    return _summarise(scenario, simulations, threshold, len(resumed), settings)
+    found = [(answers[number], truth) for number, truth in enumerate(truths)]
+    return [Simulation(a.log_bf10, a.mcse, a.reliable, a.error and worded(a.error), t) for a, t in found], len(resumed)
 
 
-def _scenario(models: Sequence[PathLike], given: dict[str, Any]) -> Scenario:
-    """`given` holds those of the options that say what to simulate and fit."""
-    if len(models) == 2 and "simulator" in given:
-        _require_applicable(given, ("simulator", "priors", "observed"), "two programs of your own")
-        priors = given.get("priors", "check")
-        require_choice("--priors", priors, "check", "as-written")
-        return users_scenario(models, given["simulator"], priors, given.get("observed", ()))
-    if len(models) == 1 and "n" in given:
-        test = str(models[0])
-        require_choice("the test", test, *BUILT_IN)
-        _require_applicable(given, ("n", *BUILT_IN[test].priors), f"the {test} test")
-        return built_in_scenario(test, Design(**given))
-    raise InputError("give a built-in test with --n, or two .stan files with --simulator.")
+def _scenario(given: CalibrateInput, reading: PriorOptions, study: Options) -> Scenario:
+    chosen = [
+        *study.given,
+        *["simulator"] * (given.simulator is not None),
+        *(name for name, value in reading.given.items() if value),
+    ]
+    if len(given.models) == 2 and given.simulator is not None:
+        _require_applicable(chosen, ["simulator", *PriorOptions.model_fields], "two programs of your own")
+        return users_scenario(given.models, given.simulator, reading)
+    if len(given.models) == 1 and "n" in chosen:
+        test = built_in_test(name := str(given.models[0]))
+        _require_applicable(chosen, list(test.study.model_fields), f"the {name} test")
+        return built_in_scenario(test, test.study.of(study.given))
+    raise InputError(f"give a built-in test with {Option('n')}, or two .stan files with {Option('simulator')}.")
 
 
-def _require_applicable(given: Collection[str], applicable: Sequence[str], subject: str) -> None:
-    if unused := [f"--{name}" for name in given if name not in applicable]:
-        options = ", ".join(f"--{name}" for name in applicable)
+def _require_applicable(chosen: Collection[str], applicable: Sequence[str], subject: str) -> None:
+    if unused := [str(Option(name)) for name in chosen if name not in applicable]:
+        options = ", ".join(str(Option(name)) for name in applicable)
         raise InputError(f"{' and '.join(unused)} cannot be used for {subject}. The options that apply are {options}.")
 
 
 def _job(scenario: Scenario, number: int, truth: int, settings: Settings) -> Job:
     rng = np.random.default_rng([settings.seed, 1, number])
     study = scenario.draw(truth, rng)
-    return Job(number, scenario.sources, study, replace(settings, seed=int(rng.integers(2**31))))
+    return Job(number, scenario.sources, study, settings.changed({"seed": int(rng.integers(2**31))}))
 
 
 def _summarise(
@@ -156,20 +181,15 @@ def _summarise(
     first = np.array([run.truth == 0 for run in runs if run.error is None])
     p_value = calibration_p_value(log_bf, first, np.random.default_rng([settings.seed, 2]))
     problems = []
-    if p_value < SIGNIFICANCE:
-        message = (
-            f"the posterior model probabilities are not calibrated (p = {p_value:.2g}). A program has a wrong "
-            "constant, or does not match the simulator."
-        )
-        problems.append(Problem("miscalibrated", message))
-    if (bad := sum(not run.reliable for run in runs)) > MAX_BAD_SHARE * len(runs):
-        cause = next((f" One failure: {run.error}" for run in runs if run.error), "")
-        message = f"{bad} of {len(runs)} runs failed or were unreliable. Raise --samples or --adapt-delta.{cause}"
-        problems.append(Problem("unreliable_runs", message))
+    if p_value < MISCALIBRATED.limit:
+        problems.append(MISCALIBRATED.found(p_value=p_value))
+    if (bad := sum(not run.reliable for run in runs)) > UNRELIABLE_RUNS.limit * len(runs):
+        example = next((f" One failure: {run.error}" for run in runs if run.error), "")
+        problems.append(UNRELIABLE_RUNS.found(count=bad, runs=len(runs), example=example))
     names = tuple(source.path for source in scenario.sources)
     return Calibration(
         programs=names,
-        calibrated=p_value >= SIGNIFICANCE,
+        calibrated=p_value >= MISCALIBRATED.limit,
         p_value=p_value,
         threshold=threshold,
         power=(power(names[0], log_bf[first], threshold), power(names[1], -log_bf[~first], threshold)),

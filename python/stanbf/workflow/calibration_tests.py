@@ -57,6 +57,7 @@ def calibration_p_value(log_bf: Array, first: Array, rng: Generator) -> float:
 
 
 def reliability(log_bf: Array, first: Array) -> tuple[Bin, ...]:
+    """The runs in bins of the first model's probability. `first` says of each run whether that model was true."""
     p = expit(log_bf)
     places = np.digitize(p, _BINS[1:-1])
     groups = (places == place for place in np.unique(places))
@@ -64,6 +65,7 @@ def reliability(log_bf: Array, first: Array) -> tuple[Bin, ...]:
 
 
 def power(truth: str, log_bf_for_truth: Array, threshold: float) -> Power:
+    """The shares of one model's runs in which the evidence was compelling, inconclusive and misleading."""
     runs, bar = len(log_bf_for_truth), math.log(threshold)
     right, wrong = int(np.sum(log_bf_for_truth >= bar)), int(np.sum(log_bf_for_truth <= -bar))
     return Power(truth, runs, *(count / max(runs, 1) for count in (right, runs - right - wrong, wrong)))

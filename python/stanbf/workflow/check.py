@@ -3,19 +3,25 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Unpack, cast
+from functools import cache
+from typing import Annotated, Any, ClassVar
 
+from pydantic import Field
+
+from stanbf.analyses.registry import built_in_test
+from stanbf.diagnostics import AGREEMENT_ERRORS, ERROR, IMPRECISE, UNEXPECTED, Problem
 from stanbf.engine.data import read_json
 from stanbf.engine.source import read_source
 from stanbf.engine.toolchain import find_toolchain
 from stanbf.engine.workers import side_by_side
 from stanbf.errors import InputError
-from stanbf.files import PathLike, digest, read_bytes, shipped
-from stanbf.inference.compare import Comparison, compare
-from stanbf.inference.evidence import Evidence, evidence
-from stanbf.result import AGREEMENT_ERRORS, Problem, Result, agree, package_versions
-from stanbf.settings import Options, Settings
-from stanbf.workflow.built_in import BUILT_IN
+from stanbf.files import digest, read_bytes, shipped
+from stanbf.inference.compare import CompareInput, Comparison, compare
+from stanbf.inference.evidence import Evidence, EvidenceInput, evidence
+from stanbf.options.base import Options, Words
+from stanbf.options.groups import Settings
+from stanbf.result import Result, agree, package_versions
+from stanbf.wording import speaking_to
 from stanbf.workflow.config import Spec, read_config
 
 
@@ -43,35 +49,58 @@ class Verdict:
 
 @dataclass(frozen=True, kw_only=True)
 class CheckReport(Result):
+    """The verdict on each [[check]] of a `stanbf.toml`."""
+
     checks: tuple[Verdict, ...]
 
 
-def check(config: PathLike = "stanbf.toml", **options: Unpack[Options]) -> CheckReport:
-    """Run every [[check]] side by side. Options given here replace those in the file."""
-    specs = read_config(config)
-    given = cast(Options, {key: value for key, value in options.items() if value is not None})
-    settings = Settings.of(given)
-    verdicts = side_by_side(lambda spec: run_check(spec, {"seed": settings.seed, **spec.options, **given}), specs)
+class CheckInput(Options):
+    """The file of checks."""
+
+    in_order: ClassVar[tuple[str, ...]] = ("config",)
+
+    config: Annotated[Any, Words("FILE.toml", positional=True)] = Field(
+        default="stanbf.toml", description="The list of checks"
+    )
+
+
+def check(given: CheckInput, settings: Settings) -> CheckReport:
+    """Compile, fit and check all that stanbf.toml lists.
+
+    Sampling options that are given here replace those in the file.
+
+    Example:
+        >>> import stanbf
+        >>> project = stanbf.new("die", "binomial")
+        >>> stanbf.check("die/stanbf.toml", seed=1).reliable
+        True
+    """
+
+    def run(spec: Spec) -> Verdict:
+        return run_check(spec, Settings.of({"seed": settings.seed} | spec.given | settings.given))
+
+    verdicts = side_by_side(run, read_config(given.config))
     return CheckReport(
         checks=tuple(verdicts),
         problems=tuple(problem.of(verdict.name) for verdict in verdicts for problem in verdict.problems),
         settings=settings,
-        hashes={"config": digest(read_bytes(config))},
+        hashes={"config": digest(read_bytes(given.config))},
         versions={**package_versions(), "cmdstan": find_toolchain().version},
     )
 
 
-def run_check(spec: Spec, options: Options) -> Verdict:
+@speaking_to("toml")
+def run_check(spec: Spec, settings: Settings) -> Verdict:
     """A fault in a program or its data fails this check alone. A broken toolchain is raised."""
     start = time.perf_counter()
     try:
         expected = _built_in_answer(spec.expect, spec.data) if isinstance(spec.expect, str) else spec.expect
-        result = _estimate(spec, options)
+        result = _estimate(spec, settings)
     except InputError as error:
-        return Verdict(name=spec.name, problems=(Problem("error", str(error)),), seconds=time.perf_counter() - start)
+        return Verdict(name=spec.name, problems=(ERROR.found(error=error),), seconds=time.perf_counter() - start)
     value = result.log_ml if isinstance(result, Evidence) else result.log_bf10
     target = None if expected is None else float(expected)
-    exact = isinstance(spec.expect, str) and all(map(_is_built_in, spec.models))
+    exact = isinstance(spec.expect, str) and {read_source(path).hash for path in spec.models} <= _unedited(spec.expect)
     return Verdict(
         name=spec.name,
         problems=(*result.problems, *_misses(spec, value, result.mcse, target, exact)),
@@ -85,45 +114,36 @@ def run_check(spec: Spec, options: Options) -> Verdict:
     )
 
 
-def _estimate(spec: Spec, options: Options) -> Evidence | Comparison:
+def _estimate(spec: Spec, settings: Settings) -> Evidence | Comparison:
     if len(spec.models) == 1:
-        data = next(iter(spec.data), None)
-        return evidence(spec.models[0], data, priors=spec.priors, observed=spec.observed, **options)
-    return compare(
-        spec.models,
-        data=spec.data or None,
-        priors=spec.priors,
-        observed=spec.observed,
-        same_observations=spec.same_observations,
-        **options,
-    )
+        return evidence(EvidenceInput(model=spec.models[0], data=next(iter(spec.data), None)), spec, settings)
+    return compare(CompareInput(models=spec.models, data=spec.data or None), spec, settings)
 
 
 def _misses(spec: Spec, value: float, mcse: float, expected: float | None, exact: bool) -> Iterator[Problem]:
     if mcse > spec.max_mcse:
-        yield Problem(
-            "imprecise",
-            f"the error is {mcse:.2g}, above max_mcse = {spec.max_mcse:g}. Set `mcse` to draw more, or raise the cap.",
-        )
+        yield IMPRECISE.found(mcse=mcse, most=spec.max_mcse)
     if expected is not None and not agree(max(abs(value - expected) - spec.rounding, 0), mcse, size=expected):
-        message = f"the value is {value:.6f} with an error of {mcse:.2g}, but {expected:.6f} is expected."
-        if isinstance(spec.expect, str) and not exact:
-            message += (
-                f" That is the answer of the built-in {spec.expect} test, and these programs are edited. "
-                "If they are meant to be other models, change `expect` or delete it."
-            )
-        yield Problem("unexpected", message)
+        note = (
+            f" That is the answer of the built-in {spec.expect} test, and these programs are edited. "
+            "If they are meant to be other models, change `expect` or delete it."
+        )
+        is_edited = isinstance(spec.expect, str) and not exact
+        yield UNEXPECTED.found(value=value, mcse=mcse, expected=expected, note=note if is_edited else "")
 
 
-def _built_in_answer(test: str, files: list[str]) -> float:
+def _built_in_answer(test: str, files: tuple[str, ...]) -> float:
     data = {name: value for file in reversed(files) for name, value in read_json(file).items()}
     try:
-        return BUILT_IN[test].exact(data)
+        return built_in_test(test).exact(data)
     except KeyError as missing:
         raise InputError(f"the built-in {test} test needs `{missing.args[0]}` in the data.") from None
     except (TypeError, IndexError) as error:
         raise InputError(f"the data do not have the shapes of the built-in {test} test: {error}.") from None
 
 
-def _is_built_in(path: str) -> bool:
-    return read_source(path).hash in {read_source(program).hash for program in shipped("stan").glob("*.stan")}
+@cache
+def _unedited(test: str) -> frozenset[str]:
+    """The hashes of a built-in test's programs."""
+    programs = (shipped("stan") / test).rglob("*.stan")
+    return built_in_test(test).released | {read_source(program).hash for program in programs}

@@ -1,15 +1,16 @@
 """The two worked examples: age and moped casualties, and a suspicious die."""
 
-from dataclasses import dataclass
-from typing import Unpack, cast
+from dataclasses import dataclass, replace
+from itertools import product
 
-from stanbf.analyses.binomial import Binomial, binomial
-from stanbf.analyses.correlation import Correlation, correlation
+from stanbf.analyses.binomial import Binomial, BinomialInput, BinomialPrior, binomial
+from stanbf.analyses.correlation import Correlation, CorrelationInput, correlation
+from stanbf.analyses.correlation_model import CorrelationProgram
 from stanbf.engine.workers import side_by_side
 from stanbf.files import shipped
-from stanbf.inference.compare import combined
+from stanbf.inference.compare import resting_on
+from stanbf.options.groups import AnswerOptions, Direction, FileOptions, Settings
 from stanbf.result import Result
-from stanbf.settings import Options, Settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,17 +21,27 @@ class Demo(Result):
     die: Binomial
 
 
-def demo(**options: Unpack[Options]) -> Demo:
-    """Run both worked examples, and check each Stan estimate against its exact answer."""
-    settings = Settings.of(options)
-    options["seed"] = settings.seed
+def demo(settings: Settings) -> Demo:
+    """Run both worked examples.
+
+    Each Stan estimate is checked against its exact answer.
+
+    Example:
+        >>> import stanbf
+        >>> stanbf.demo(seed=1).die.agrees
+        True
+    """
+    table, answer, file = CorrelationInput(data=shipped("data") / "moped.csv"), AnswerOptions(), FileOptions()
 
     def moped(priors: tuple[str, str]) -> Correlation:
-        table = shipped("data") / "moped.csv"
-        return cast(Correlation, correlation(table, prior=priors[0], nuisance=priors[1], kappa=0.5, **options))
+        program = CorrelationProgram.of({"nuisance": priors[0], "prior": priors[1], "kappa": 0.5})
+        found = correlation(table, program, Direction(), answer, file, settings)
+        assert isinstance(found, Correlation)
+        return found
 
-    tests = side_by_side(moped, [(p, n) for n in ("reference", "standardized") for p in ("beta", "lkj")])
-    die = binomial(5, 5, p0=1 / 6, prior=(2, 10), probability=(0.4, 1), **options)
-    fields = combined([model for test in (*tests, die) for model in test.models], settings)
-    fields["problems"] = tuple(problem for test in (*tests, die) for problem in test.problems)
-    return Demo(moped=tuple(tests), die=die, **fields)
+    tests = side_by_side(moped, product(("reference", "standardized"), ("beta", "lkj")))
+    rolls, prior = BinomialInput(successes=5, trials=5), BinomialPrior(p0=1 / 6, prior=(2, 10))
+    die = binomial(rolls, prior, Direction(probability=(0.4, 1)), answer, file, settings)
+    models = [model for test in (*tests, die) for model in test.models]
+    problems = tuple(problem for test in (*tests, die) for problem in test.problems)
+    return replace(resting_on(Demo(moped=tuple(tests), die=die), models, settings), problems=problems)

@@ -20,6 +20,7 @@ class Journal:
             raise InputError(f"cannot keep runs in {folder}: {error.strerror}.") from None
 
     def find(self, job: Job) -> Answer | None:
+        """The answer that was kept for this job, if there is one."""
         try:
             return Answer(**json.loads(self._path(job).read_text()))
         except (OSError, ValueError, TypeError):

@@ -6,16 +6,18 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from itertools import islice
-from typing import Any, cast
+from typing import Any
 
 from stanbf.analyses.runner import Pair
-from stanbf.engine.workers import Worker, cores, side_by_side
+from stanbf.engine.cores import SPARE, cores
+from stanbf.engine.workers import Worker, side_by_side
 from stanbf.errors import InputError
 from stanbf.files import digest
-from stanbf.inference.compare import compare
+from stanbf.inference.compare import CompareInput, compare
 from stanbf.language.source import Source
-from stanbf.settings import Options, Settings
+from stanbf.options.groups import ComparisonOptions, Settings
 from stanbf.version import __version__
+from stanbf.wording import Option
 
 # Runs that are sent to a cluster ahead of the results, which bounds the simulated data in memory.
 _IN_FLIGHT = 1000
@@ -26,8 +28,7 @@ class OwnData:
     """Simulated data for a user's two programs, with the options of `compare` that say how to read those."""
 
     data: dict[str, Any]
-    priors: str
-    observed: tuple[str, ...]
+    reading: ComparisonOptions
 
 
 @dataclass(frozen=True)
@@ -41,15 +42,16 @@ class Job:
 
     @property
     def key(self) -> str:
-        inputs = [asdict(self.study), asdict(self.settings), __version__]
+        """A hash of all the inputs, under which the finished run is kept."""
+        inputs = [asdict(self.study), self.settings, __version__]
         # A comment can settle a term's role, so a program's whole text counts.
         texts = (text for source in self.sources for text in source.files.values())
-        return digest(*texts, json.dumps(inputs, sort_keys=True))
+        return digest(*texts, json.dumps(inputs, sort_keys=True, default=dict))
 
 
 @dataclass(frozen=True)
 class Answer:
-    """`error` says why there is no Bayes factor."""
+    """`error` says why there is no Bayes factor. The options in it are not yet worded."""
 
     log_bf10: float | None = None
     mcse: float | None = None
@@ -65,16 +67,16 @@ def solve(job: Job) -> Answer:
     study = job.study
     try:
         if isinstance(study, Pair):
-            h1, h0 = study.fit_both(job.settings)
+            h1, h0 = study.estimate_both(job.settings)
             return Answer(h1.log_ml - h0.log_ml, math.hypot(h1.mcse, h0.mcse), h1.reliable and h0.reliable)
-        options = cast(Options, asdict(job.settings))
-        found = compare(job.sources, data=study.data, priors=study.priors, observed=study.observed, **options)
+        found = compare(CompareInput(models=job.sources, data=study.data), study.reading, job.settings)
     except InputError as error:
-        return Answer(error=str(error))
+        return Answer(error=error.args[0])
     return Answer(found.log_bf10, found.mcse, found.reliable)
 
 
 def run_locally(jobs: Iterator[Job], keep: Keep) -> None:
+    """Run the jobs in one process for each core, and hand each answer to `keep` as it comes."""
     lock = threading.Lock()
 
     def take() -> Job | None:
@@ -83,10 +85,16 @@ def run_locally(jobs: Iterator[Job], keep: Keep) -> None:
 
     def drain(_: int) -> None:
         with Worker() as worker:
+            worker.call(_keep_to_one_core)
             while job := take():
                 keep(job, worker.call(solve, job))
 
     side_by_side(drain, range(cores()))
+
+
+def _keep_to_one_core() -> None:
+    """The other cores belong to this process's fellows."""
+    SPARE.take(cores())
 
 
 def run_on_dask(jobs: Iterator[Job], keep: Keep, address: str) -> None:
@@ -94,7 +102,7 @@ def run_on_dask(jobs: Iterator[Job], keep: Keep, address: str) -> None:
     try:
         from distributed import Client, as_completed
     except ImportError:
-        raise InputError("--scheduler needs Dask. Install stanbf with its `dask` extra.") from None
+        raise InputError(f"{Option('scheduler')} needs Dask. Install stanbf with its `dask` extra.") from None
     try:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:

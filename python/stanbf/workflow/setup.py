@@ -19,7 +19,15 @@ class Setup(Result):
 
 
 def setup() -> Setup:
-    """Install CmdStan if there is none, and precompile what all programs share. The rest then works offline."""
+    """Get the toolchain ready, and say what is in use.
+
+    It installs CmdStan if there is none, and precompiles what all programs share. The rest then works offline.
+
+    Example:
+        >>> import stanbf
+        >>> stanbf.setup().reliable
+        True
+    """
     toolchain = find_toolchain()
     build_runtime(toolchain)
     return Setup(

@@ -9,22 +9,19 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from stanbf.analyses.registry import BuiltInTest, Study
 from stanbf.analyses.runner import Pair
 from stanbf.arrays import Generator
 from stanbf.engine.data import read_data
 from stanbf.engine.source import read_source
 from stanbf.errors import InputError
-from stanbf.exact.binomial import MAX_FACES, binomial_log_bf10
-from stanbf.exact.correlation import KAPPAS
 from stanbf.files import PathLike
 from stanbf.language.source import Source
-from stanbf.settings import require_between, require_fraction, require_positive, require_whole
-from stanbf.workflow.built_in import BUILT_IN, Design
+from stanbf.options.groups import ComparisonOptions, PriorOptions
 from stanbf.workflow.runs import OwnData
 
 #: Takes the true model (0 for the first program, 1 for the second) and a generator. Returns Stan data.
 Simulator: TypeAlias = Callable[[int, Generator], Mapping[str, Any]]
-MAX_SAMPLE_SIZE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -35,26 +32,17 @@ class Scenario:
     draw: Callable[[int, Generator], Pair | OwnData]
 
 
-def built_in_scenario(test: str, design: Design) -> Scenario:
-    require_whole("--n", design.n, 3 if test == "correlation" else 1, MAX_SAMPLE_SIZE)
-    require_between("--kappa", design.kappa, *KAPPAS)
-    require_fraction("--p0", design.p0)
-    if len(design.prior) != 2:
-        raise InputError("--prior needs the two shapes of a beta distribution.")
-    binomial_log_bf10(0, 0, design.p0, design.prior[0], design.prior[1])
-    require_whole("--faces", design.faces, 2, MAX_FACES)
-    require_positive("--alpha", design.alpha)
+def built_in_scenario(test: BuiltInTest[Any], study: Study) -> Scenario:
+    """Studies that are simulated from a built-in test's own priors."""
 
     def draw(model: int, rng: Generator) -> Pair:
-        return BUILT_IN[test].simulate(design, model == 0, rng)
+        return test.simulate(study, model == 0, rng)
 
     example = draw(1, np.random.default_rng(0))
     return Scenario((example.source(0), example.source(1)), draw)
 
 
-def users_scenario(
-    programs: Sequence[PathLike], simulator: Simulator | PathLike, priors: str, observed: tuple[str, ...]
-) -> Scenario:
+def users_scenario(programs: Sequence[PathLike], simulator: Simulator | PathLike, reading: PriorOptions) -> Scenario:
     """A `simulator` that is not a function is a Python file that defines `simulate`."""
     sources = tuple(map(read_source, programs))
     if not callable(simulator):
@@ -71,7 +59,7 @@ def users_scenario(
         if not isinstance(data, Mapping):
             raise InputError(f"the simulator must return a dict of Stan data, not a {type(data).__name__}.")
         inputs = {name for source in sources for name in source.inputs}
-        return OwnData(read_data(data, inputs).values, priors, observed)
+        return OwnData(read_data(data, inputs).values, ComparisonOptions.of(dict(reading)))
 
     return Scenario(sources, draw)
 

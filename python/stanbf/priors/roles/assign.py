@@ -13,6 +13,7 @@ from stanbf.priors.roles.findings import Findings
 from stanbf.priors.roles.forms import Forms, Run
 from stanbf.priors.roles.rules import Rule
 from stanbf.priors.roles.unseen import find_unseen
+from stanbf.wording import Option
 
 
 def assign_roles(program: Program, observed: Collection[str] = (), run: Run | None = None) -> Findings:
@@ -23,7 +24,9 @@ def assign_roles(program: Program, observed: Collection[str] = (), run: Run | No
         run: What running the program showed. Without it, every term is taken to run.
     """
     if unknown := sorted(set(observed) - program.inputs_and_parameters()):
-        raise InputError(f"--observed {unknown[0]}: the data block of {program.source.name} has no such variable.")
+        raise InputError(
+            f"{Option('observed', unknown[0])}: the data block of {program.source.name} has no such variable."
+        )
     _require_marks_to_apply(program)
     forms, named = Forms(program, run or Run()), frozenset(observed) | _marked_data(program, "likelihood")
     named_data = named - program.parameters.keys()

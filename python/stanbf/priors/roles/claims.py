@@ -156,14 +156,16 @@ def _by_the_observations(term: Term, found: Findings) -> Rule | None:
     flow |= _subject(term, found)
     if not (flow.unsummarised | flow.selectors | term.control.inputs) & found.observed:
         return None
-    return Rule.USES_THE_SAMPLE if term.switch.kind == "jacobian" else Rule.USES_OBSERVATIONS
+    return _as_a_declared_jacobian(term, found) or Rule.USES_OBSERVATIONS
 
 
 def _as_a_declared_jacobian(term: Term, found: Findings) -> Rule | None:
     """What Stan is told is a Jacobian belongs to the prior, unless the observations are in it."""
     if term.switch.kind != "jacobian":
         return None
-    return Rule.USES_THE_SAMPLE if term.flow.inputs & found.echoes else Rule.JACOBIAN_OF_PRIOR
+    if not (term.flow.inputs | term.control.inputs) & found.echoes:
+        return Rule.JACOBIAN_OF_PRIOR
+    return Rule.USES_THE_SAMPLE if found.parameters_in(term.flow) else Rule.JACOBIAN_OF_LIKELIHOOD
 
 
 def _as_the_only_likelihood(term: Term, found: Findings) -> Rule | None:
@@ -197,7 +199,7 @@ def _weight_of_data(term: Term, found: Findings) -> int:
     forms = found.forms
     densities = forms.densities(term)
     flow = joined(call.variate | (forms.location(call) or Flow()) for call in densities) if densities else term.flow
-    if found.named or (flow.data and found.is_setting(flow)) or _smooths(term, found):
+    if ((found.named or flow.data) and found.is_setting(flow)) or _smooths(term, found):
         return _NO_SIGN
     if term.is_constraint:
         return _CONSTRAINT_ON_DATA if forms.containers(flow.inputs) else _NO_SIGN

@@ -141,9 +141,11 @@ class Likelihood:
         recording = self.evaluator.record([term], self.points[:1], {term.number: EVERY_SLOT}, ())
         sizes = [len(recording.slot(term.number, slot).values) for slot in range(MAX_SLOTS)]
         visits = int(recording.visits[term.number]) // (1 if term.switch.whole else len(term.switch.parts))
-        passes = max(sizes) or (visits if visits > 1 else None)
-        # A pass over each row of a matrix, or of several vectors side by side, scores all their values.
         data = [self.found.forms.run.data[name] for name in self.names]
+        # A sum over all the observations may have a longer one beside it, as over the edges of a field.
+        whole = [size for size in sizes if self.is_certain and size == sum(len(numbers_in(each)) for each in data)]
+        passes = max(whole or sizes) or (visits if visits > 1 else None)
+        # A pass over each row of a matrix, or of several vectors side by side, scores all their values.
         if self.is_certain and all(isinstance(rows, list) and len(rows) == passes for rows in data):
             return sum(len(numbers_in(rows)) for rows in data)
         return passes

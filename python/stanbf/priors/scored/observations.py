@@ -9,8 +9,9 @@ import numpy as np
 from stanbf.arrays import Array
 from stanbf.files import digest
 from stanbf.result import Omitted
+from stanbf.wording import Option
 
-_VOUCH = "If they are the same in another form, pass --same-observations."
+_VOUCH = f"If they are the same in another form, pass {Option('same_observations', True)}."
 _SAME_DATA = "Fit both to the same observations."
 _SAME_WEIGHTS = "Score the same observations in both, with the same weights. With lags, start both at the same one."
 
@@ -161,7 +162,7 @@ def _in_censoring(ours: Scored, theirs: Scored) -> Difference | None:
         if written.maybe_censored and measured.censored not in (None, *written.maybe_censored):
             return Difference(
                 f"{_which(written is ours)} has an indicator that may censor values which the other does not",
-                "Score each value alike in both. If it is a predictor, name the observations with --observed.",
+                f"Score each value alike in both. If it is a predictor, name the outcome with {Option('observed')}.",
             )
     return None
 
@@ -186,7 +187,11 @@ def _in_passes(first: Observations, second: Observations) -> Difference | None:
 
 
 def _in_data(first: Observations, second: Observations, ours: Scored, theirs: Scored) -> Difference | None:
-    unsure = "" if ours.is_certain and theirs.is_certain else " If that is no observation, name those with --observed."
+    unsure = (
+        ""
+        if ours.is_certain and theirs.is_certain
+        else f" If that is no observation, name those with {Option('observed')}."
+    )
     for name in sorted(ours.selection.keys() & theirs.selection.keys()):
         if ours.selection[name] != theirs.selection[name]:
             return Difference(
@@ -236,7 +241,7 @@ def _in_scale(first: Observations, second: Observations, ours: Scored, theirs: S
         )
     return Difference(
         f"the Jacobian of a transform of {first.listing} ({changes}) could not be verified",
-        "Score the data as they are, or pass --same-observations if you have checked it.",
+        f"Score the data as they are, or pass {Option('same_observations', True)} if you have checked it.",
     )
 
 

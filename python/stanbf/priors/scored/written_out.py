@@ -14,6 +14,7 @@ from stanbf.priors.scored.tally import Tally, hashed
 
 # A normalising constant is made of these functions, or is typed as a number with several decimals.
 _OF_A_CONSTANT = re.compile(r"pi|sqrt2|[lt]gamma|lbeta|l?choose|\w*factorial|\d*\.\d{3,}")
+_SQUARES = frozenset(["square", "dot_self", "squared_distance", "quad_form", "quad_form_sym"])
 
 
 def lacks_constant(found: Findings, terms: list[Term]) -> bool:
@@ -26,7 +27,11 @@ def lacks_constant(found: Findings, terms: list[Term]) -> bool:
     # Beside a series of reals, a lone whole number is only its size. A 0 or a 1 has no factorial to leave out.
     whole = [name for name in whole if name in flow.series or not flow.series]
     has_factorials = any(numbers_in(found.forms.run.data[name]).max(initial=0) > 1 for name in whole)
-    return bool(flow.residuals and flow.operations & SQUARING) or has_factorials
+    # A normal with a mean of 0 has no residuals. There, a power could as well be a Weibull's, which has no constant.
+    squares = (
+        SQUARING if flow.residuals else _SQUARES if _has_reals(found, flow.series & found.observed) else frozenset()
+    )
+    return bool(flow.operations & squares) or has_factorials
 
 
 def indicator_counts(found: Findings, terms: list[Term]) -> tuple[int, ...]:

@@ -1,0 +1,63 @@
+"""The built-in tests. The command line, `new`, `check`, `calibrate` and `load` know them only through this."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from typing import Any, ClassVar, Generic, TypeVar
+
+from pydantic import Field
+
+from stanbf.analyses.runner import Pair
+from stanbf.arrays import Generator
+from stanbf.commands import built_in_names
+from stanbf.errors import InputError
+from stanbf.options.base import Options
+from stanbf.result import Result
+
+MAX_SAMPLE_SIZE = 1_000_000
+
+
+class Study(Options):
+    """A planned study, for `calibrate`. Each test adds its priors."""
+
+    title: ClassVar[str] = "for a built-in test"
+
+    n: int = Field(ge=1, le=MAX_SAMPLE_SIZE, description="The planned sample size")
+
+
+_S = TypeVar("_S", bound=Study)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuiltInTest(Generic[_S]):
+    """What a test's module holds as `TEST`, beside the function of its command.
+
+    Attributes:
+        results: The kinds of result that the command returns.
+        example: The programs and data that `new` writes.
+        exact: The log Bayes factor for a set of Stan data, against which `check` holds the programs.
+        study: The options of a calibration.
+        simulate: Draws a study's parameters and data from the prior of H1 (true) or of H0.
+        released: The hashes of its programs in earlier releases, which users' projects still hold unedited.
+    """
+
+    results: tuple[type[Result], ...]
+    example: Callable[[], Pair]
+    exact: Callable[[dict[str, Any]], float]
+    study: type[_S]
+    simulate: Callable[[_S, bool, Generator], Pair]
+    released: frozenset[str] = frozenset()
+
+
+@cache
+def built_in_tests() -> dict[str, BuiltInTest[Any]]:
+    """Each test by the name of its command."""
+    return {name: import_module(f"stanbf.analyses.{name}").TEST for name in built_in_names()}
+
+
+def built_in_test(name: str) -> BuiltInTest[Any]:
+    """The test that a user has named."""
+    if name not in built_in_names():
+        raise InputError(f"the test must be one of {', '.join(built_in_names())}, not {name!r}.")
+    return built_in_tests()[name]

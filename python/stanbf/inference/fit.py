@@ -1,0 +1,22 @@
+"""A fitted model, as it passes from the sampler to the estimators, the figures and the export."""
+
+from dataclasses import dataclass
+
+from stanbf.arrays import Array
+from stanbf.engine.draws import Draws
+from stanbf.inference.model import ForeignModel, Model
+
+
+@dataclass(frozen=True)
+class Fit:
+    """It lives in memory only, and is not saved with a result.
+
+    Attributes:
+        model: The compiled program with its data, which gives the density.
+        draws: The sampler's output. None if the program has no parameters.
+        points: The same draws on Stan's unconstrained scale, (chain, draw, dimension).
+    """
+
+    model: Model | ForeignModel
+    draws: Draws | None
+    points: Array

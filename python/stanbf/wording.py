@@ -1,0 +1,72 @@
+"""How a message names an option. It is a keyword in Python, a flag on the command line, and a key in `stanbf.toml`.
+
+Code below the interfaces writes `f"Raise {Option('samples')}."`. That leaves a mark in the text, which is worded
+only when the text is shown, for whichever interface is in use.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+Interface: TypeAlias = Literal["python", "command line", "toml"]
+
+interface: ContextVar[Interface] = ContextVar("interface", default="python")
+# These are noncharacters, which Unicode reserves for a program's own use, so no user's text holds them.
+_OPEN, _CLOSE = "\ufdd0", "\ufdd1"
+_MARK = re.compile(f"{_OPEN}(\\w+)=(.*?){_CLOSE}")
+
+
+@dataclass(frozen=True)
+class Option:
+    """An option by its name in Python and, if a message suggests one, the value to give it.
+
+    Example:
+        >>> option = Option("priors", "as-written")
+        >>> print(option.worded("python"), option.worded("command line"), option.worded("toml"), sep="; ")
+        `priors="as-written"`; --priors as-written; `priors = "as-written"`
+    """
+
+    name: str
+    value: str | float | bool | None = None
+
+    def __str__(self) -> str:
+        return f"{_OPEN}{self.name}={json.dumps(self.value)}{_CLOSE}"
+
+    def worded(self, reader: Interface) -> str:
+        """As a user of that interface would type it."""
+        if reader == "command line":
+            flag = "--" + self.name.strip("_").replace("_", "-")
+            return flag if self.value is None or self.value is True else f"{flag} {self.value}"
+        if self.value is None:
+            return f"`{self.name}`"
+        if reader == "toml":
+            return f"`{self.name} = {json.dumps(self.value)}`"
+        return f"`{self.name}={True if self.value is True else json.dumps(self.value)}`"
+
+
+def worded(text: str) -> str:
+    """The text with each option that it names worded for the interface in use."""
+    return _MARK.sub(lambda mark: _marked_option(mark).worded(interface.get()), text)
+
+
+def options_in(text: str) -> tuple[Option, ...]:
+    """The options that a text names, before it is worded."""
+    return tuple(dict.fromkeys(map(_marked_option, _MARK.finditer(text))))
+
+
+@contextmanager
+def speaking_to(reader: Interface) -> Iterator[None]:
+    """Within this block, options are worded for that interface."""
+    token = interface.set(reader)
+    try:
+        yield
+    finally:
+        interface.reset(token)
+
+
+def _marked_option(mark: re.Match[str]) -> Option:
+    return Option(mark[1], json.loads(mark[2]))

@@ -1,0 +1,75 @@
+"""The same models in R, in both directions."""
+
+import json
+import math
+import re
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import integrate, stats
+
+import stanbf
+from extra_tools import r_environment
+from support import MOPED, ROOT, assert_close, log_integral
+
+pytestmark = pytest.mark.r
+SCRIPTS = ROOT / "tests" / "r"
+
+
+def rscript(*arguments):
+    return subprocess.check_output(["Rscript", *arguments], env=r_environment(), text=True)
+
+
+def test_our_programs_in_cmdstanr_and_its_draws_here():
+    data = ROOT / "stan/correlation/standardized/data.json"
+    programs = [data.with_name(f"correlation_{name}.stan") for name in ("beta", "lkj", "null")]
+    rscript(SCRIPTS / "moped.R", data, *programs)
+    theirs = [(fit["log_ml"], fit["mcse"]) for fit in json.loads(Path("r.json").read_text())]
+    fits = [stanbf.evidence(p, data, draws=sorted(Path().glob(f"{p.stem}-*.csv")), seed=1) for p in programs]
+    assert all(fit.reliable for fit in fits)
+    for *alternatives, null in (theirs, [(fit.log_ml, fit.mcse) for fit in fits]):
+        for log_ml, mcse in alternatives:
+            assert_close(log_ml - null[0], math.hypot(mcse, null[1]), math.log(792.5971), digits=1e-7)
+
+
+def test_cmdstanr_reads_exported_draws():
+    found = stanbf.correlation(MOPED, seed=1)
+    stanbf.export(found, ".")
+    printed = rscript("-e", 'cat(mean(cmdstanr::as_cmdstan_fit(Sys.glob("correlation_beta-*.csv"))$draws("rho")))')
+    assert float(printed) == pytest.approx(float(found.fit["posterior"]["rho"].mean()), abs=1e-6)
+
+
+@pytest.mark.parametrize("test", ["correlation", "binomial", "dice"])
+def test_the_script_of_a_new_project(test):
+    stanbf.new(".", test)
+    value, error = map(float, re.search(r"log BF10: (\S+) \+- (\S+)", rscript("bayes_factor.R")).groups())
+    assert_close(value, error, stanbf.check(seed=1).checks[0].expected)
+
+
+def test_programs_that_brms_generates(cli):
+    rng, group = np.random.default_rng(1), np.arange(48) % 8
+    x = rng.normal(size=48)
+    y = 0.5 * x + rng.normal(size=8)[group] + rng.normal(size=48)
+    pd.DataFrame({"y": y, "x": x, "group": group}).to_csv("rows.csv")
+    rscript(SCRIPTS / "brms.R")
+    names = ["varying", "slope", "null", "correlated"]
+    options = ["--seed", 1, "--adapt-delta", 0.95, "--json"]
+    ran = cli("compare", *(f"{n}.stan" for n in names), "--data", *(f"{n}.json" for n in names), *options)
+    assert ran.code == 0
+    assert [model["prior"]["status"] for model in ran.json["models"]] == ["normalised"] * 4
+
+    def joint(sigma, slope, sd=0.0):
+        cov = 4 + slope * np.outer(x - x.mean(), x - x.mean()) + sd**2 * (group[:, None] == group)
+        return stats.halfnorm.pdf(sigma) * stats.multivariate_normal(cov=cov + sigma**2 * np.eye(48)).pdf(y)
+
+    scale = float(re.search(r"sd_1 \| 3, 0, ([\d.]+)", Path("varying.stan").read_text())[1])
+    varying = integrate.dblquad(
+        lambda sigma, sd: 2 * stats.t.pdf(sd, 3, 0, scale) * joint(sigma, 1, sd), 0, 20, 0.3, 3, epsabs=0, epsrel=1e-6
+    )
+    truths = [math.log(varying[0]), *(log_integral(lambda s, b=slope: joint(s, b), 0.3, 5) for slope in (1, 0))]
+    for model, truth in zip(ran.json["models"], truths, strict=False):
+        assert_close(model["log_ml"], model["mcse"], truth, digits=1e-6)
+    assert "has no prior" in cli("compare", "flat.stan", "null.stan", "--data", "flat.json", "null.json").err
