@@ -206,3 +206,10 @@ def test_a_column_that_is_mostly_below_a_limit_is_not_passed_over():
     table = write("t.csv", "id,x,y\n1,<0.1,2.2\n2,<0.1,1.9\n3,<0.1,4.5\n4,4.7,4.1\n5,5.2,6.3\n")
     with pytest.raises(InputError, match=r"column `x`.*<0\.1"):
         stanbf.correlation(table, exact_only=True)
+
+
+def test_a_name_in_angle_brackets_is_no_limit():
+    rows = "1,2\n2,1\n3,5\n4,4\n"
+    assert read(saved("<age>,y\n" + rows)).columns == ("<age>", "y")
+    with pytest.raises(InputError, match="<LOD"):
+        read(saved("x,y\n<LOD,3\n" + rows))

@@ -15,8 +15,10 @@ from stanbf.tables.words import are_opposites, is_heading
 from stanbf.wording import Option
 
 _MOST_TITLES = 30
-# These stand where a number should: <0.1, 12%, $5, #REF!, ?, inf, or a short form of "not detected".
-_SPOILT_NUMBER = re.compile(r"[<>\u2264\u2265].*|[\W\d]*\d[\W\d]*|#[a-z/0]+[!?]|\?+|[+-]?inf(inity)?|n\.d\.|bdl")
+# These stand where a number should: <0.1, <LOD, 12%, $5, #REF!, ?, inf, or a short form of "not detected".
+_SPOILT_NUMBER = re.compile(
+    r"[<>\u2264\u2265][\s=]*(\W?\d.*|[a-z]{1,5})|[\W\d]*\d[\W\d]*|#[a-z/0]+[!?]|\?+|[+-]?inf(inity)?|n\.d\.|bdl"
+)
 _COMMENT_MARKS = ("#", "```", "sep=")
 _YEAR = re.compile(r"(19|20)\d\d")
 
