@@ -4,17 +4,25 @@ from stanbf.wording import Option, options_in, worded
 
 
 class StanbfError(Exception):
-    """Base class. The message says what is wrong, where, and what to do."""
+    """Base class. The message says what is wrong, where, and what to do.
+
+    Attributes:
+        unworded: The message before the options in it are worded, so that whoever shows it can word them.
+    """
 
     exit_code = 2
 
+    def __init__(self, message: str) -> None:
+        super().__init__(worded(message))
+        self.unworded = message
+
     def __str__(self) -> str:
-        return worded(super().__str__())
+        return worded(self.unworded)
 
     @property
     def options(self) -> tuple[Option, ...]:
         """The options that are at fault or that offer a remedy, each with its value if one is suggested."""
-        return options_in(super().__str__())
+        return options_in(self.unworded)
 
 
 class InputError(StanbfError, ValueError):

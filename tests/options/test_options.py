@@ -40,7 +40,8 @@ def test_one_fault_in_the_words_of_each_interface(cli):
 def test_a_remedy_carries_its_value(cli):
     with pytest.raises(InputError, match="use `exact_only=True`") as raised:
         stanbf.binomial(1, 2**35)
-    assert raised.value.options == (Option("exact_only", True),)
+    assert pickle.loads(pickle.dumps(raised.value)).options == (Option("exact_only", True),)
+    assert raised.value.args == (str(raised.value),)
     assert "use --exact-only." in cli("binomial", "--successes", 1, "--trials", 2**35).err
 
 

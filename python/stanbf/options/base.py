@@ -71,7 +71,7 @@ class Options(BaseModel):
 def describe_fault(fault: ErrorDetails, subject: Option | str | None = None) -> str:
     """One of pydantic's errors as a sentence. By default, it is about the field that the error names."""
     if isinstance(own := fault.get("ctx", {}).get("error"), InputError):
-        return str(own.args[0])
+        return own.unworded
     subject = subject or Option(str(fault["loc"][0]))
     if fault["type"] == "missing":
         return f"{subject} needs {'another' if len(fault['loc']) > 1 else 'a'} value."

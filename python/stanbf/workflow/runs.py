@@ -71,7 +71,7 @@ def solve(job: Job) -> Answer:
             return Answer(h1.log_ml - h0.log_ml, math.hypot(h1.mcse, h0.mcse), h1.reliable and h0.reliable)
         found = compare(CompareInput(models=job.sources, data=study.data), study.reading, job.settings)
     except InputError as error:
-        return Answer(error=error.args[0])
+        return Answer(error=error.unworded)
     return Answer(found.log_bf10, found.mcse, found.reliable)
 
 

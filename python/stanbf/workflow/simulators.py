@@ -54,12 +54,15 @@ def users_scenario(programs: Sequence[PathLike], simulator: Simulator | PathLike
     else:
         function = simulator
 
+    # The names are sorted, so that their order does not stop a kept run from being found.
+    options = ComparisonOptions(priors=reading.priors, observed=tuple(sorted(reading.observed)))
+
     def draw(model: int, rng: Generator) -> OwnData:
         data = _guarded(function, model, rng)
         if not isinstance(data, Mapping):
             raise InputError(f"the simulator must return a dict of Stan data, not a {type(data).__name__}.")
         inputs = {name for source in sources for name in source.inputs}
-        return OwnData(read_data(data, inputs).values, ComparisonOptions.of(dict(reading)))
+        return OwnData(read_data(data, inputs).values, options)
 
     return Scenario(sources, draw)
 
