@@ -15,12 +15,12 @@ FAULTS = {
     "a Jacobian": (
         "stan/correlation/reference/correlation_beta.stan",
         ("- log2() - log_mass", "- log_mass"),
-        "test_this_repository_passes_its_own_checks",
+        "test_the_demo_matches_each_worked_answer",
     ),
     "a constant": (
         "python/stanbf/inference/evidence.py",
         ("log_ml=integral.log_value - prior.log_constant", "log_ml=integral.log_value - 0.99 * prior.log_constant"),
-        "test_cases and tobit",
+        "test_cases and no_bound",
     ),
     "a threshold": (
         "python/stanbf/diagnostics.py",
@@ -35,7 +35,8 @@ def test_a_fault_is_caught(fault):
     file, (right, wrong), selection = FAULTS[fault]
     for folder in ("python", "stan", "docs", "data", "tests", "benchmarks"):
         shutil.copytree(ROOT / folder, folder)
-    shutil.copy(ROOT / "pyproject.toml", ".")
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, ".")
     command = [sys.executable, "-m", "pytest", "-q", "-k", selection]
     environment = os.environ | {"PYTHONPATH": str(Path("python").absolute())}
     assert subprocess.run(command, env=environment).returncode == pytest.ExitCode.OK
