@@ -61,7 +61,8 @@ def weighted_tally(likelihood: Likelihood) -> Tally | None:
             continue
         is_whole = found.forms.program.variables[name].kinds == {"int"}
         factor, scaled = (2, 2 * weights.astype(int)) if is_whole else (0.5, weights / 2)
-        if np.allclose(likelihood.under({name: scaled}, points), factor * likelihood.under({}, points), rtol=1e-9):
+        as_given = likelihood.evaluator.values(likelihood.terms, points)
+        if np.allclose(likelihood.under({name: scaled}, points), factor * as_given, rtol=1e-9):
             values = series[min(scored)]
             is_paired = len(scored) == 1 and len(values) == len(weights)
             hashes = float(weights @ hashed(values)) if is_paired else math.nan
