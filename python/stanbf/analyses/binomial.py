@@ -205,9 +205,7 @@ def _exact_from_stan_data(data: dict[str, Any]) -> float:
 
 
 TEST = BuiltInTest(
-    results=(Binomial,),
     example=lambda: BinomialPrior(p0=1 / 6, prior=(2, 10)).pair(5, 5),
     exact=_exact_from_stan_data,
     study=BinomialStudy,
-    simulate=BinomialStudy.simulate,
 )

@@ -199,11 +199,9 @@ def _moped() -> Pair:
 
 
 TEST = BuiltInTest(
-    results=(Correlation, CorrelationTable),
     example=_moped,
     exact=exact_from_stan_data,
     study=CorrelationStudy,
-    simulate=CorrelationStudy.simulate,
     released=frozenset(
         [
             "5da08d5a3da78af7265689ee2792d6405ab425b0d3c4a54e56b323fd58057ca7",

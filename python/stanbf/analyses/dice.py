@@ -117,11 +117,9 @@ class DiceStudy(Study):
 
 
 TEST = BuiltInTest(
-    results=(Dice,),
     example=lambda: _pair(np.array([22, 8, 9, 7, 10, 4]), np.ones(6), np.full(6, 1 / 6)),
     exact=lambda data: dice_log_bf10(data["counts"], data["alpha"], data["chances"]),
     study=DiceStudy,
-    simulate=DiceStudy.simulate,
 )
 
 

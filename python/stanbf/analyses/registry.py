@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 from pydantic import Field
 
@@ -13,50 +13,46 @@ from stanbf.arrays import Generator
 from stanbf.commands import built_in_names
 from stanbf.errors import InputError
 from stanbf.options.base import Options
-from stanbf.result import Result
 
 MAX_SAMPLE_SIZE = 1_000_000
 
 
 class Study(Options):
-    """A planned study, for `calibrate`. Each test adds its priors."""
+    """A planned study, for `calibrate`. Each test adds its priors, and the way to simulate from them."""
 
     title: ClassVar[str] = "for a built-in test"
 
     n: int = Field(ge=1, le=MAX_SAMPLE_SIZE, description="The planned sample size")
 
-
-_S = TypeVar("_S", bound=Study)
+    def simulate(self, h1: bool, rng: Generator) -> Pair:
+        """Draw the parameters from the prior of H1 (true) or of H0, and then the data."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True, kw_only=True)
-class BuiltInTest(Generic[_S]):
+class BuiltInTest:
     """What a test's module holds as `TEST`, beside the function of its command.
 
     Attributes:
-        results: The kinds of result that the command returns.
         example: The programs and data that `new` writes.
         exact: The log Bayes factor for a set of Stan data, against which `check` holds the programs.
         study: The options of a calibration.
-        simulate: Draws a study's parameters and data from the prior of H1 (true) or of H0.
         released: The hashes of its programs in earlier releases, which users' projects still hold unedited.
     """
 
-    results: tuple[type[Result], ...]
     example: Callable[[], Pair]
     exact: Callable[[dict[str, Any]], float]
-    study: type[_S]
-    simulate: Callable[[_S, bool, Generator], Pair]
+    study: type[Study]
     released: frozenset[str] = frozenset()
 
 
 @cache
-def built_in_tests() -> dict[str, BuiltInTest[Any]]:
+def built_in_tests() -> dict[str, BuiltInTest]:
     """Each test by the name of its command."""
     return {name: import_module(f"stanbf.analyses.{name}").TEST for name in built_in_names()}
 
 
-def built_in_test(name: str) -> BuiltInTest[Any]:
+def built_in_test(name: str) -> BuiltInTest:
     """The test that a user has named."""
     if name not in built_in_names():
         raise InputError(f"the test must be one of {', '.join(built_in_names())}, not {name!r}.")

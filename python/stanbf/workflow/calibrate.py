@@ -157,7 +157,7 @@ def _scenario(given: CalibrateInput, reading: PriorOptions, study: Options) -> S
     if len(given.models) == 1 and "n" in chosen:
         test = built_in_test(name := str(given.models[0]))
         _require_applicable(chosen, list(test.study.model_fields), f"the {name} test")
-        return built_in_scenario(test, test.study.of(study.given))
+        return built_in_scenario(test.study.of(study.given))
     raise InputError(f"give a built-in test with {Option('n')}, or two .stan files with {Option('simulator')}.")
 
 

@@ -1,36 +1,25 @@
 """The kinds of result that stanbf saves, and loading them."""
 
-from typing import Any
+import inspect
+from dataclasses import fields
+from typing import Any, get_args
 
-from stanbf.analyses.registry import built_in_tests
+from stanbf.commands import command, command_names
 from stanbf.estimators.bridge import BridgeEstimate
 from stanbf.files import PathLike
-from stanbf.inference.compare import Comparison
-from stanbf.inference.evidence import Evidence
-from stanbf.inference.explain import Explanation
 from stanbf.result import Result, read_result
-from stanbf.workflow.calibrate import Calibration
-from stanbf.workflow.check import CheckReport
-from stanbf.workflow.demo import Demo
-from stanbf.workflow.new import Project
-from stanbf.workflow.setup import Setup
+
+
+def results_of(name: str) -> tuple[type[Result], ...]:
+    """The kinds of result that a command's function is declared to return."""
+    declared = inspect.signature(command(name)).return_annotation
+    return get_args(declared) or (declared,)
 
 
 def kinds_of_result() -> list[type[Result]]:
-    """A file is read as the first kind that it fits, so a kind comes before any whose keys are among its own."""
-    of_tests = [kind for test in built_in_tests().values() for kind in test.results]
-    return [
-        Comparison,
-        Evidence,
-        Explanation,
-        *of_tests,
-        BridgeEstimate,
-        Demo,
-        CheckReport,
-        Calibration,
-        Project,
-        Setup,
-    ]
+    """The fullest first, since a file is read as the first kind that it fits, and spare keys are ignored."""
+    kinds = [BridgeEstimate, *(kind for name in command_names() for kind in results_of(name))]
+    return sorted(kinds, key=lambda kind: len(fields(kind)), reverse=True)
 
 
 def load(path: PathLike) -> Any:

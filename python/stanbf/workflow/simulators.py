@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from stanbf.analyses.registry import BuiltInTest, Study
+from stanbf.analyses.registry import Study
 from stanbf.analyses.runner import Pair
 from stanbf.arrays import Generator
 from stanbf.engine.data import read_data
@@ -32,11 +32,11 @@ class Scenario:
     draw: Callable[[int, Generator], Pair | OwnData]
 
 
-def built_in_scenario(test: BuiltInTest[Any], study: Study) -> Scenario:
+def built_in_scenario(study: Study) -> Scenario:
     """Studies that are simulated from a built-in test's own priors."""
 
     def draw(model: int, rng: Generator) -> Pair:
-        return test.simulate(study, model == 0, rng)
+        return study.simulate(model == 0, rng)
 
     example = draw(1, np.random.default_rng(0))
     return Scenario((example.source(0), example.source(1)), draw)
@@ -45,14 +45,7 @@ def built_in_scenario(test: BuiltInTest[Any], study: Study) -> Scenario:
 def users_scenario(programs: Sequence[PathLike], simulator: Simulator | PathLike, reading: PriorOptions) -> Scenario:
     """A `simulator` that is not a function is a Python file that defines `simulate`."""
     sources = tuple(map(read_source, programs))
-    if not callable(simulator):
-        if not Path(simulator).is_file():
-            raise InputError(f"there is no simulator file {simulator}.")
-        function = _guarded(runpy.run_path, str(simulator)).get("simulate")
-        if not callable(function):
-            raise InputError(f"{simulator} must define `simulate(model, rng)`.")
-    else:
-        function = simulator
+    function = simulator if callable(simulator) else _simulator_in(simulator)
 
     # The names are sorted, so that their order does not stop a kept run from being found.
     options = ComparisonOptions(priors=reading.priors, observed=tuple(sorted(reading.observed)))
@@ -65,6 +58,14 @@ def users_scenario(programs: Sequence[PathLike], simulator: Simulator | PathLike
         return OwnData(read_data(data, inputs).values, options)
 
     return Scenario(sources, draw)
+
+
+def _simulator_in(file: PathLike) -> Any:
+    if not Path(file).is_file():
+        raise InputError(f"there is no simulator file {file}.")
+    if not callable(function := _guarded(runpy.run_path, str(file)).get("simulate")):
+        raise InputError(f"{file} must define `simulate(model, rng)`.")
+    return function
 
 
 def _guarded(function: Callable[..., Any], *arguments: Any) -> Any:
