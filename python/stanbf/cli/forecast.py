@@ -6,25 +6,25 @@ from pathlib import Path
 from typing import Any
 
 import stanbf
+from stanbf.commands import built_in_names
 from stanbf.files import shipped
 from stanbf.options.groups import Settings
 
 
 def figures(command: str, arguments: dict[str, Any]) -> list[str]:
     """The figures that the result can have."""
-    traces = ["traces"] if _programs(command, arguments) else []
-    if command in ("evidence", "compare"):
-        return ["posterior", *traces] if command == "compare" else traces
-    table = arguments.get("data", arguments.get("rolls"))
-    if table is not None and not Path(table).is_file():
-        # A pipe can be read only once.
-        return ["posterior", *(["data"] if command == "correlation" else []), "robustness", "sequential", *traces]
-    from stanbf.report.figures import kinds_of
+    from stanbf.report.figures import kinds_of, possible_panels
+    from stanbf.workflow.saved import results_of
 
-    # The exact answer has every figure but the traces. Its notes on the file are left to the real run.
-    with redirect_stderr(io.StringIO()):
-        exact = getattr(stanbf, command)(**arguments | {"exact_only": True, "method": "bridge"})
-    return [kind for kind in kinds_of(exact) if kind != "overview"] + traces
+    panels = possible_panels(results_of(command))
+    table = arguments.get("data", arguments.get("rolls"))
+    # Only the data can show that a table has no sequence, or a Bayes factor no bound. But a pipe can be read only once.
+    if command in built_in_names() and (table is None or Path(table).is_file()):
+        # The notes on the file are left to the real run.
+        with redirect_stderr(io.StringIO()):
+            exact = getattr(stanbf, command)(**arguments | {"exact_only": True, "method": "bridge"})
+        panels = [panel for panel in panels if panel in kinds_of(exact)]
+    return [*panels, "traces"] if _programs(command, arguments) else panels
 
 
 def exported_files(command: str, arguments: dict[str, Any]) -> list[str]:

@@ -98,9 +98,10 @@ class Outputs(Options):
         if self.export is not None:
             stanbf.export(result, self.export)
         if self.plot:
-            from stanbf.report.figures import save_figure
+            from stanbf.report.figures import rendered
 
-            save_figure(stanbf.plot(result, self.figure), self.plot, overwrite=self.overwrite)
+            picture = rendered(stanbf.plot(result, self.figure), Path(self.plot).suffix[1:].lower())
+            write_file(self.plot, picture, overwrite=self.overwrite)
 
 
 def _is_our_junit(path: str) -> bool:

@@ -3,9 +3,7 @@
 import io
 import math
 import warnings
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -13,25 +11,28 @@ from matplotlib.figure import Figure
 
 from stanbf.analyses.correlation import Correlation, CorrelationTable
 from stanbf.analyses.dice import Dice
-from stanbf.analyses.outcome import Curve, HasCurves, OneParameter, Outcome
+from stanbf.analyses.outcome import HasCurves, OneParameter, Outcome
 from stanbf.engine.draws import Draws, display_name
 from stanbf.errors import InputError
 from stanbf.exact.updating import Update
-from stanbf.files import PathLike, write_file
 from stanbf.inference.compare import Comparison
 from stanbf.inference.evidence import fits_of
 from stanbf.report import panels
 from stanbf.workflow.calibrate import Calibration
 
 _MOST_TRACES = 6
-_OWN_PANELS: dict[type, tuple[str, Callable[[Any, Axes], None]]] = {
-    Update: ("posterior", panels.updating),
-    CorrelationTable: ("posterior", panels.pairs),
-    Comparison: ("posterior", panels.models),
-    Calibration: ("reliability", panels.reliability),
-    OneParameter: ("posterior", panels.prior_and_posterior),
-    Dice: ("posterior", panels.faces),
-}
+#: Each panel: the results that can have it, its name, and the function that draws it.
+_PANELS: list[tuple[type, str, Callable[[Any, Axes], None]]] = [
+    (Update, "posterior", panels.updating),
+    (CorrelationTable, "posterior", panels.pairs),
+    (Comparison, "posterior", panels.models),
+    (Calibration, "reliability", panels.reliability),
+    (OneParameter, "posterior", panels.prior_and_posterior),
+    (Dice, "posterior", panels.faces),
+    (Correlation, "data", panels.scatter),
+    (HasCurves, "robustness", panels.robustness),
+    (HasCurves, "sequential", panels.sequence),
+]
 
 
 def plot(result: Any, kind: str | None = None) -> Figure:
@@ -55,7 +56,9 @@ def plot(result: Any, kind: str | None = None) -> Figure:
     figure = Figure((5.4 * columns, 4 * len(chosen) / columns), layout="constrained")
     for draw, axes in zip(chosen, figure.subplots(len(chosen) // columns, columns, squeeze=False).flat, strict=True):
         axes.spines[["top", "right"]].set_visible(False)
-        draw(axes)
+        draw(result, axes)
+        if axes.get_legend_handles_labels()[0] and not axes.get_legend():
+            axes.legend(frameon=False)
     return figure
 
 
@@ -65,9 +68,9 @@ def kinds_of(result: Any) -> list[str]:
     return [*["overview"] * bool(names), *names, *["traces"] * bool(_draws(result))]
 
 
-def save_figure(figure: Figure, path: PathLike, *, overwrite: bool = False) -> None:
-    """Write a figure in the format that the path ends in."""
-    write_file(path, rendered(figure, Path(path).suffix[1:].lower()), overwrite=overwrite)
+def possible_panels(kinds: Sequence[type]) -> list[str]:
+    """The panels that a result of one of these kinds can have, if its data allow."""
+    return list(dict.fromkeys(name for owner, name, _ in _PANELS for kind in kinds if issubclass(kind, owner)))
 
 
 def rendered(figure: Figure, form: str, dpi: int = 200) -> bytes:
@@ -79,27 +82,18 @@ def rendered(figure: Figure, form: str, dpi: int = 200) -> bytes:
     return content.getvalue()
 
 
-def _panels(result: Any) -> dict[str, Callable[[Axes], None]]:
-    """The panels that a result has, by kind."""
-    drawn: dict[str, Callable[[Axes], None]] = {
-        name: partial(draw, result) for kind, (name, draw) in _OWN_PANELS.items() if isinstance(result, kind)
-    }
+def _panels(result: Any) -> dict[str, Callable[[Any, Axes], None]]:
+    """The panels that a result has, by name."""
+    return {name: draw for owner, name, draw in _PANELS if isinstance(result, owner) and _can_fill(result, name)}
+
+
+def _can_fill(result: Any, panel: str) -> bool:
+    """Whether a result holds what one of its kind's panels shows."""
     if not isinstance(result, Outcome):
-        return drawn
-    if not result.posterior:
-        drawn.clear()
-    if isinstance(result, Correlation) and result.observed is not None:
-        drawn["data"] = partial(panels.scatter, result)
-    is_bounded, has_sequence = math.isfinite(result.log_bf10), result.observed is not None
-    if isinstance(result, HasCurves) and is_bounded:
-        drawn["robustness"] = partial(_curve, result.robustness, True)
-        if has_sequence:
-            drawn["sequential"] = partial(_curve, result.sequence, False)
-    return drawn
-
-
-def _curve(compute: Callable[[], Curve], of_prior: bool, axes: Axes) -> None:
-    panels.bayes_factors(compute(), axes, of_prior=of_prior)
+        return True
+    bounded, rows = math.isfinite(result.log_bf10), result.observed is not None
+    needs = {"posterior": result.posterior, "data": rows, "robustness": bounded, "sequential": bounded and rows}
+    return bool(needs[panel])
 
 
 def _draws(result: Any) -> Draws | None:
