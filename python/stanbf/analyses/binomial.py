@@ -28,7 +28,7 @@ from stanbf.inference.fit import Fit
 from stanbf.options.base import Options, Words
 from stanbf.options.groups import AnswerOptions, Direction, FileOptions, Settings
 from stanbf.result import Omitted
-from stanbf.tables.labels import listed
+from stanbf.tables.labels import find_outcome, listed
 from stanbf.tables.trials import read_trials
 from stanbf.wording import Option
 
@@ -145,15 +145,12 @@ def binomial(
     """
     if given.data is None:
         return _test(given.successes or 0, given.trials or 0, prior, direction, answer, settings)
-    read = read_trials(given.data, given.column, given.success, file)
-    found = _test(int(read.outcomes.sum()), len(read.outcomes), prior, direction, answer, settings)
+    tally, success = read_trials(given.data, given.column, given.success, file)
+    observed = np.asarray(tally.rolls == find_outcome(success, tally.names))
+    test = _test(int(observed.sum()), len(observed), prior, direction, answer, settings)
+    others = tuple(name for name in tally.names if name != success)
     return replace(
-        found,
-        observed=read.outcomes,
-        column=read.column,
-        success=read.success,
-        failures=read.failures,
-        dropped=read.dropped,
+        test, observed=observed, column=tally.column, success=success, failures=others, dropped=tally.dropped
     )
 
 

@@ -5,8 +5,6 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from stanbf import progress
 from stanbf.errors import InputError
 from stanbf.options.groups import FileOptions
@@ -20,6 +18,9 @@ from stanbf.tables.words import CATEGORIES, EXPECTED, FACES, REMARKS, ROLLS
 from stanbf.wording import Option
 
 _HEAD_IT = f"Head the column `roll` or `count`, or use {Option('counts')}."
+_NOT_A_FACE = (
+    f"Give {Option('faces')} or {Option('categories')} for another die, or {Option('counts')} if these are counts"
+)
 
 
 def read_rolls(source: Any, column: str | None, faces: int, categories: Sequence[str], options: FileOptions) -> Tally:
@@ -49,7 +50,9 @@ def read_rolls(source: Any, column: str | None, faces: int, categories: Sequence
     # A plain list that is passed as `rolls` in Python is in no doubt, but a file may hold anything.
     if chosen is None and (isinstance(source, str | os.PathLike) or len(table.names) > 1):
         _require_rolls(table, place, faces)
-    return _count_rolls(table, place, faces, categories)
+    if table.is_numeric(place) and not categories:
+        return Tally.of(numbered_faces(table, place, faces, _NOT_A_FACE), table.heading(place), faces)
+    return Tally.of(read_labels(table, place, categories), table.heading(place), faces)
 
 
 def _roll_column(table: Table, chosen: int | None, faces: int) -> int:
@@ -61,20 +64,6 @@ def _roll_column(table: Table, chosen: int | None, faces: int) -> int:
     if expected := table.headed(EXPECTED):
         raise InputError(f"{table.label} has {table.listing(expected)}, but no column that is headed `count`.")
     return table.only(_headed_as_rolls(table) if table.headed(ROLLS) else _possible_columns(table, faces))
-
-
-def _count_rolls(table: Table, place: int, faces: int, categories: Sequence[str]) -> Tally:
-    """Count a column that has one roll in each row."""
-    if table.is_numeric(place) and not categories:
-        other_die = f"Give {Option('faces')} or {Option('categories')} for another die"
-        remedy = f"{other_die}, or {Option('counts')} if these are counts"
-        labels = numbered_faces(table, place, faces, remedy)
-    else:
-        labels = read_labels(table, place, categories)
-    rolls = labels.codes[labels.codes >= 0]
-    counts = np.bincount(rolls, minlength=len(labels.names) or faces)
-    dropped = len(labels.codes) - len(rolls)
-    return Tally(counts, tuple(labels.names), rolls=rolls, column=table.heading(place), dropped=dropped)
 
 
 def _holds_counts(table: Table, chosen: int | None, faces: int) -> bool:

@@ -32,6 +32,19 @@ class Tally:
     dropped: int = 0
     is_reordered: bool = False
 
+    @classmethod
+    def of(cls, labels: Labels, column: str | None, faces: int = 0) -> "Tally":
+        """Count a column that has one observation in each row.
+
+        Args:
+            labels: The outcome in each row.
+            column: The column's heading.
+            faces: The number of faces, if they have no names.
+        """
+        rolls = labels.codes[labels.codes >= 0]
+        counts = np.bincount(rolls, minlength=len(labels.names) or faces)
+        return cls(counts, tuple(labels.names), rolls=rolls, column=column, dropped=len(labels.codes) - len(rolls))
+
     def in_order(self, names: Sequence[str]) -> "Tally":
         """The same counts under a list of categories. One that never came up counts as zero.
 

@@ -1,41 +1,22 @@
 """Successes and failures, from a table with one trial in each row."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
-from stanbf.arrays import Array
 from stanbf.errors import InputError
 from stanbf.options.groups import FileOptions
 from stanbf.tables.labels import Labels, find_outcome, listed, outcome_key, read_labels
 from stanbf.tables.read import read_table
 from stanbf.tables.table import Table
+from stanbf.tables.tally import Tally
 from stanbf.tables.words import COUNTS, FAILURE_AND_SUCCESS, REMARKS
 from stanbf.wording import Option
 
 _OR_TOTALS = f"or give totals with {Option('successes')} and {Option('trials')}"
 
 
-@dataclass(frozen=True)
-class Trials:
-    """The trials in one column of a table.
-
-    Args:
-        outcomes: Whether each trial was a success, in order, without the dropped rows.
-        column: The heading of the column that was read.
-        success: The value that counts as a success, as the table spells it.
-        failures: The other values.
-        dropped: The number of rows that had no value.
-    """
-
-    outcomes: Array
-    column: str | None
-    success: str
-    failures: tuple[str, ...]
-    dropped: int
-
-
-def read_trials(source: Any, column: str | None, success: str | None, options: FileOptions) -> Trials:
-    """Read a table with one trial in each row.
+def read_trials(source: Any, column: str | None, success: str | None, options: FileOptions) -> tuple[Tally, str]:
+    """The outcomes in a table with one trial in each row, and the one that is a success, as the table spells it.
 
     Args:
         source: A path, "-" for standard input, or anything that makes a DataFrame.
@@ -47,17 +28,9 @@ def read_trials(source: Any, column: str | None, success: str | None, options: F
     table = read_table(source, [column] if column else [], options, named)
     table.require_no_totals(averages=False)
     place = table.find(column) if column else table.only(_possible_columns(table, named))
-    labels = _read_outcomes(table, place, named)
-    _require_single_trials(table, place, labels)
-    success = _success(labels.names, named, table.describe(place))
-    present = labels.codes[labels.codes >= 0]
-    return Trials(
-        outcomes=present == find_outcome(success, labels.names),
-        column=table.heading(place),
-        success=success,
-        failures=tuple(name for name in labels.names if name != success),
-        dropped=len(labels.codes) - len(present),
-    )
+    tally = Tally.of(_read_outcomes(table, place, named), table.heading(place))
+    _require_single_trials(table, place, tally)
+    return tally, _success(tally.names, named, table.describe(place))
 
 
 def _possible_columns(table: Table, named: list[str]) -> list[int]:
@@ -82,17 +55,17 @@ def _read_outcomes(table: Table, place: int, named: list[str]) -> Labels:
     return read_labels(table, place, [*named, "-"])
 
 
-def _require_single_trials(table: Table, place: int, labels: Labels) -> None:
+def _require_single_trials(table: Table, place: int, tally: Tally) -> None:
     """Refuse a table that lists each outcome once, beside a column of counts."""
     counted = [other for other in table.headed(COUNTS) if other != place]
-    if counted and (labels.codes >= 0).sum() == len(labels.names) > 1:
+    if counted and tally.counts.sum() == len(tally.names) > 1:
         raise InputError(
             f"{table.label} looks like a table of counts, in column `{table.names[counted[0]]}`. "
             f"Put one trial in each row, {_OR_TOTALS}."
         )
 
 
-def _success(outcomes: list[str], named: list[str], column: str) -> str:
+def _success(outcomes: Sequence[str], named: list[str], column: str) -> str:
     """The value that is a success: the one that the user named, or else the usual one of a familiar pair.
 
     It has to be among the outcomes, unless there is only one: then every trial may have been a failure.
