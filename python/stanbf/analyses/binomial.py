@@ -7,16 +7,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from stanbf.analyses.nested import Nested, savage_dickey
-from stanbf.analyses.outcome import (
-    Curve,
-    Exact,
-    IntervalProbability,
-    OneParameter,
-    Summary,
-    Tested,
-    checkpoints,
-    describe_column,
-)
+from stanbf.analyses.outcome import Curve, Exact, OneParameter, Tested, checkpoints, describe_column
 from stanbf.analyses.registry import BuiltInTest, Study
 from stanbf.analyses.runner import Pair, checked_in_stan, require_stan_count, require_stan_mass
 from stanbf.arrays import Generator
@@ -74,9 +65,8 @@ class BinomialPrior(Options):
         """The Stan programs with their data. H1 confines the chance to `limits`."""
         data = {"trials": trials, "successes": successes, "p0": self.p0}
         data |= {"prior_successes": self.prior[0], "prior_failures": self.prior[1]}
-        return Pair(
-            ("binomial/binomial.stan", "binomial/binomial_null.stan"), data | {"p_min": limits[0], "p_max": limits[1]}
-        )
+        data |= {"p_min": limits[0], "p_max": limits[1]}
+        return Pair(("binomial/binomial.stan", "binomial/binomial_null.stan"), data)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,7 +91,7 @@ class Binomial(OneParameter):
         before = binomial_posterior(0, 0, self.p0, *self.prior_shapes, self.limits)
         after = binomial_posterior(self.successes, self.trials, self.p0, *self.prior_shapes, self.limits)
         likelihood = binomial_posterior(self.successes, self.trials)
-        return Tested("Chance of a success $p$", self.p0, before, after, likelihood)
+        return Tested("p", "Chance of a success $p$", self.p0, before, after, likelihood)
 
     def more_facts(self) -> list[tuple[str, str]]:
         return [("Next prior", "Beta({:g}, {:g})".format(*self.posterior_shapes))]
@@ -162,7 +152,6 @@ def _test(
     exact, log_mass = binomial_log_bf10(successes, trials, p0, a, b, limits), log_beta_mass(a, b, *limits)
     require_stan_count(trials, answer)
     require_stan_mass(log_mass, answer)
-    before, after = (binomial_posterior(*counts, p0, a, b, limits) for counts in ((0, 0), (successes, trials)))
 
     def cross_check(fit: Fit) -> tuple[Ratio, Ratio]:
         unconfined = fit if limits == _ANY_CHANCE else prior.pair(successes, trials).fit_of_h1(settings)
@@ -180,9 +169,7 @@ def _test(
         limits=limits,
         prior_shapes=(a, b),
         posterior_shapes=(a + successes, b + trials - successes),
-        posterior=(Summary.of("p", after, answer.hdi),),
-        probability=direction.probability and IntervalProbability.of(direction.probability, before, after),
-    )
+    ).summarised(answer.hdi, direction.probability)
     return checked_in_stan(outcome, prior.pair(successes, trials, limits), answer, settings, cross_check)
 
 

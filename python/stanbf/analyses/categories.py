@@ -60,15 +60,6 @@ class DiceInput(Options):
 
 
 @dataclass(frozen=True)
-class Die:
-    """`alpha`, unless it is one shape for all, and `chances` are in the order of the tally."""
-
-    tally: Tally
-    alpha: list[float]
-    chances: list[float] | None
-
-
-@dataclass(frozen=True)
 class _Numbers:
     """The values of an option. They have `names` if they were given by name."""
 
@@ -105,8 +96,11 @@ class _Numbers:
         return [self.values[place] for place in places if place is not None]
 
 
-def categorised(given: DiceInput, file: FileOptions) -> Die:
-    """Bring the counts, the prior's shapes and the null chances into one order."""
+def categorised(given: DiceInput, file: FileOptions) -> tuple[Tally, list[float], list[float] | None]:
+    """The counts, the prior's shapes and the null chances, in one order.
+
+    There may be one shape for all the faces. The chances are None if they are equal.
+    """
     counts, faces = given.counts, given.faces
     shapes = _Numbers.of(Option("alpha"), given.alpha)
     null = None if given.chances is None else _Numbers.of(Option("chances"), given.chances)
@@ -128,14 +122,11 @@ def categorised(given: DiceInput, file: FileOptions) -> Die:
         progress.say(f"{Option('chances')} is used in place of the table's expected counts.")
     elif tally.expected is not None:
         null = _Numbers("the expected values", tally.expected.tolist())
-    total = int(tally.counts.sum())
-    return Die(
-        tally,
-        shapes.matched(tally, is_ordered),
-        None
-        if null is None
-        else _as_chances(null.option, null.matched(tally, is_ordered or given.chances is None), total),
-    )
+    alpha = shapes.matched(tally, is_ordered)
+    if null is None:
+        return tally, alpha, None
+    values = null.matched(tally, is_ordered or given.chances is None)
+    return tally, alpha, _as_chances(null.option, values, int(tally.counts.sum()))
 
 
 def _given_counts(counts: ByCategory) -> Tally:
@@ -143,9 +134,8 @@ def _given_counts(counts: ByCategory) -> Tally:
     whole = [validated("each count", Count, count) for count in given.values]
     tally = Tally(np.array(whole, dtype=int), given.names)
     # As from `Counter(rolls)`, whose faces are in no particular order.
-    return (
-        tally.in_order(sorted(given.names, key=int)) if given.names and all(map(str.isdecimal, given.names)) else tally
-    )
+    is_numbered = given.names and all(map(str.isdecimal, given.names))
+    return tally.in_order(sorted(given.names, key=int)) if is_numbered else tally
 
 
 def _with_all_faces(tally: Tally, names: tuple[str, ...], faces: int | None) -> Tally:

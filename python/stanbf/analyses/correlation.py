@@ -19,7 +19,7 @@ from stanbf.analyses.correlation_model import (
 from stanbf.analyses.joint_correlation import JointCorrelation, joint_correlation
 from stanbf.analyses.moments import FEWEST_ROWS, complete_rows, correlation_matrix, read_columns
 from stanbf.analyses.nested import Nested, savage_dickey
-from stanbf.analyses.outcome import Curve, Exact, IntervalProbability, OneParameter, Summary, Tested, checkpoints
+from stanbf.analyses.outcome import Curve, Exact, OneParameter, Tested, checkpoints, describe_column
 from stanbf.analyses.registry import BuiltInTest
 from stanbf.analyses.runner import Pair, checked_in_stan, require_stan_mass
 from stanbf.arrays import Array
@@ -78,12 +78,11 @@ class Correlation(OneParameter):
 
     def tested(self) -> Tested:
         after = correlation_posterior(self.r, self.n, self.kappa, self.limits, self.nuisance)
-        return Tested(r"Correlation $\rho$", 0.0, correlation_prior(self.kappa, self.limits), after)
+        return Tested("rho", r"Correlation $\rho$", 0.0, correlation_prior(self.kappa, self.limits), after)
 
     def describe_data(self) -> str:
-        names = f"{' and '.join(self.columns)}: " if self.columns else ""
-        dropped = f" ({self.dropped:,} incomplete dropped)" if self.dropped else ""
-        return f"{names}n = {self.n:,}{dropped}, r = {self.r:.4f}"
+        size = describe_column(f"n = {self.n:,}", " and ".join(self.columns), self.dropped, "incomplete")
+        return f"{size}, r = {self.r:.4f}"
 
     def robustness(self) -> Curve:
         widths = np.geomspace(min(0.01, self.kappa), max(2, self.kappa), 40)
@@ -94,10 +93,8 @@ class Correlation(OneParameter):
         assert self.observed is not None
         varied = int(np.argmax(self.observed != self.observed[0], axis=0).max()) + 1
         sizes = checkpoints(max(FEWEST_ROWS, varied), self.n)[:: -1 if self.n < 10**5 else -5][::-1]
-        rs = (float(correlation_matrix(self.observed[:n])[0, 1]) for n in sizes)
-        logs = [
-            correlation_log_bf10(r, n, self.kappa, self.limits, self.nuisance) for r, n in zip(rs, sizes, strict=True)
-        ]
+        rs = {n: float(correlation_matrix(self.observed[:n])[0, 1]) for n in sizes}
+        logs = [correlation_log_bf10(r, n, self.kappa, self.limits, self.nuisance) for n, r in rs.items()]
         return Curve("Observations", np.array(sizes), np.array(logs), self.n)
 
 
@@ -141,9 +138,8 @@ def correlation(
         labels = tuple(names[place] for place in places)
         rows = complete_rows(values[:, list(places)], labels)
         found = _test(float(correlation_matrix(rows)[0, 1]), len(rows), model, direction, how, settings)
-        return replace(
-            found, columns=labels, dropped=len(values) - len(rows), observed=rows if len(names) == 2 else None
-        )
+        observed = rows if len(names) == 2 else None
+        return replace(found, columns=labels, dropped=len(values) - len(rows), observed=observed)
 
     if len(names) == 2:
         return test_pair((0, 1), answer)
@@ -159,10 +155,8 @@ def correlation(
 def _test(
     r: float, n: int, model: CorrelationModel, direction: Direction, answer: AnswerOptions, settings: Settings
 ) -> Correlation:
-    kappa, limits, interval = model.kappa, model.limits, direction.probability
+    kappa, limits = model.kappa, model.limits
     exact, log_mass = correlation_log_bf10(r, n, kappa, limits, model.nuisance), log_prior_mass(kappa, *limits)
-    after = correlation_posterior(r, n, kappa, limits, model.nuisance) if math.isfinite(exact) else None
-    change = IntervalProbability.of(interval, correlation_prior(kappa, limits), after) if interval and after else None
     require_stan_mass(log_mass, answer)
     matrix: Array = np.array([[1, r], [r, 1]], dtype=float)
 
@@ -186,9 +180,10 @@ def _test(
         kappa=kappa,
         limits=limits,
         nuisance=model.nuisance,
-        posterior=(Summary.of("rho", after, answer.hdi),) if after else (),
-        probability=change,
     )
+    # Where the Bayes factor has no bound, the posterior is a point mass.
+    if math.isfinite(exact):
+        outcome = outcome.summarised(answer.hdi, direction.probability)
     return checked_in_stan(outcome, model.pair(n, matrix), answer, settings, cross_check)
 
 

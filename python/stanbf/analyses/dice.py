@@ -76,9 +76,8 @@ def dice(given: DiceInput, answer: AnswerOptions, file: FileOptions, settings: S
         >>> stanbf.dice(peas, chances={"round": 3, "wrinkled": 1}, exact_only=True).chances
         (0.75, 0.25)
     """
-    die = categorised(given, file)
-    tally = die.tally
-    tallies, shapes, null = dice_arguments(tally.counts.tolist(), die.alpha, die.chances)
+    tally, alpha, chances = categorised(given, file)
+    tallies, shapes, null = dice_arguments(tally.counts.tolist(), alpha, chances)
     names = tally.names or range(1, len(tallies) + 1)
     rolled, weight = int(tallies.sum()), float(shapes.sum())
     require_stan_count(rolled, answer)
@@ -86,7 +85,7 @@ def dice(given: DiceInput, answer: AnswerOptions, file: FileOptions, settings: S
     outcome = Dice(
         test="dice",
         h1="the chances are unknown",
-        h0="the chances are equal" if die.chances is None else f"the chances are {_listed(null, '.4g')}",
+        h0="the chances are equal" if chances is None else f"the chances are {_listed(null, '.4g')}",
         prior=f"p ~ Dirichlet({_listed(shapes, 'g')})",
         counts=tuple(tallies.tolist()),
         chances=tuple(null.tolist()),
@@ -99,7 +98,7 @@ def dice(given: DiceInput, answer: AnswerOptions, file: FileOptions, settings: S
             Summary.of(f"p[{name}]", each, answer.hdi) for name, each in zip(names, marginals, strict=True)
         ),
         observed=tally.rolls,
-        exact=Exact.of(dice_log_bf10(tallies.tolist(), die.alpha, die.chances)),
+        exact=Exact.of(dice_log_bf10(tallies.tolist(), alpha, chances)),
     )
     return checked_in_stan(outcome, _pair(tallies, shapes, null), answer, settings, partial(_cross_check, shapes, null))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from stanbf.analyses.correlation_model import ANY_CORRELATION, CorrelationModel
 from stanbf.analyses.moments import complete_rows, correlation_matrix
-from stanbf.analyses.outcome import Outcome, Summary
+from stanbf.analyses.outcome import Outcome, Summary, describe_column
 from stanbf.analyses.runner import checked_in_stan
 from stanbf.arrays import Array
 from stanbf.errors import InputError
@@ -30,8 +30,8 @@ class JointCorrelation(Outcome):
     dropped: int
 
     def describe_data(self) -> str:
-        dropped = f" ({self.dropped:,} incomplete dropped)" if self.dropped else ""
-        return f"all {len(self.columns)} columns together: n = {self.n:,}{dropped}"
+        columns = f"all {len(self.columns)} columns together"
+        return describe_column(f"n = {self.n:,}", columns, self.dropped, "incomplete")
 
 
 def joint_correlation(
@@ -49,9 +49,7 @@ def joint_correlation(
     matrix = correlation_matrix(rows)
     spreads, directions = np.linalg.eigh(matrix)
     if spreads[0] < 1e-12:
-        tied = ", ".join(
-            f"`{name}`" for name, weight in zip(names, directions[:, 0], strict=True) if abs(weight) > 1e-4
-        )
+        tied = ", ".join(f"`{names[place]}`" for place in np.flatnonzero(np.abs(directions[:, 0]) > 1e-4))
         raise InputError(f"one of {tied} follows exactly from the others, so the joint test is unbounded. {_OTHERWISE}")
 
     model = replace(model, family="lkj", limits=ANY_CORRELATION)

@@ -3,8 +3,8 @@
 import math
 from bisect import bisect
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any, Protocol, runtime_checkable
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol, Self, runtime_checkable
 
 from scipy.special import expit
 
@@ -74,11 +74,6 @@ class IntervalProbability:
     interval: tuple[float, float]
     prior: float
     posterior: float
-
-    @classmethod
-    def of(cls, interval: tuple[float, float], prior: Distribution, posterior: Distribution) -> "IntervalProbability":
-        """From the parameter's two distributions."""
-        return cls(interval, prior.probability(*interval), posterior.probability(*interval))
 
 
 @dataclass(frozen=True)
@@ -166,13 +161,15 @@ class HasCurves(Protocol):
 
 @dataclass(frozen=True)
 class Tested:
-    """The one parameter that a test is about, as its figure shows it.
+    """The one parameter that a test is about, as its summary and its figure show it.
 
     Attributes:
+        name: Its name in the results.
         label: That of the axis.
         likelihood: The likelihood as a density, where it is one.
     """
 
+    name: str
     label: str
     null: float
     prior: Distribution
@@ -190,6 +187,13 @@ class OneParameter(Outcome):
         """That parameter before and after the data."""
         raise NotImplementedError
 
+    def summarised(self, hdi_prob: float, interval: tuple[float, float] | None) -> Self:
+        """With that parameter's posterior, and the probability of an interval if the user asked for one."""
+        tested = self.tested()
+        before, after = tested.prior, tested.posterior
+        change = interval and IntervalProbability(interval, before.probability(*interval), after.probability(*interval))
+        return replace(self, posterior=(Summary.of(tested.name, after, hdi_prob),), probability=change)
+
 
 def evidence_label(log_bf10: float, h1: str = "H1", h0: str = "H0") -> str:
     """Jeffreys' (1961) grades, with the bounds rounded to 3, 10, 30 and 100."""
@@ -198,9 +202,9 @@ def evidence_label(log_bf10: float, h1: str = "H1", h0: str = "H0") -> str:
     return f"{_LABELS[bisect(_THRESHOLDS, abs(log_bf10))]} evidence for {h1 if log_bf10 > 0 else h0}"
 
 
-def describe_column(summary: str, column: str | None, dropped: int) -> str:
+def describe_column(summary: str, column: str | None, dropped: int, why: str = "missing") -> str:
     """A summary of the data, with the column that they came from and the rows that were left out."""
-    return (f"{column}: " if column else "") + summary + (f" ({dropped:,} missing dropped)" if dropped else "")
+    return (f"{column}: " if column else "") + summary + (f" ({dropped:,} {why} dropped)" if dropped else "")
 
 
 def checkpoints(first: int, last: int) -> list[int]:
