@@ -36,6 +36,8 @@ class Distribution:
         0.25
         >>> round(float(posterior.ppf(0.64)), 3)
         0.8
+        >>> posterior.support(), round(posterior.mean(), 4), round(float(posterior.pdf(0.25)), 4)
+        ((0.0, 1.0), 0.6667, 0.5)
     """
 
     log_f: ArrayFunction
@@ -106,6 +108,13 @@ class Distribution:
 
         Args:
             prob: The probability that it holds.
+
+        Example:
+            The density 2p is highest at 1, and has 3/4 of its mass above 1/2.
+
+            >>> from stanbf.exact import binomial_posterior
+            >>> [round(end, 3) for end in binomial_posterior(1, 1).hdi(0.75)]
+            [0.5, 1.0]
         """
         below = np.linspace(0, 1 - prob, 1001)
         lows, highs = self.ppf(below), self.ppf(below + prob)
