@@ -98,9 +98,9 @@ def run_check(spec: Spec, settings: Settings) -> Verdict:
         result = _estimate(spec, settings)
     except InputError as error:
         return Verdict(name=spec.name, problems=(ERROR.found(error=error),), seconds=time.perf_counter() - start)
-    value = result.log_ml if isinstance(result, Evidence) else result.log_bf10
+    value, models = (result.log_ml, [result]) if isinstance(result, Evidence) else (result.log_bf10, result.models)
     target = None if expected is None else float(expected)
-    exact = isinstance(spec.expect, str) and {read_source(path).hash for path in spec.models} <= _unedited(spec.expect)
+    exact = isinstance(spec.expect, str) and {model.hashes["program"] for model in models} <= _unedited(spec.expect)
     return Verdict(
         name=spec.name,
         problems=(*result.problems, *_misses(spec, value, result.mcse, target, exact)),

@@ -1,11 +1,11 @@
 """Finished runs on disk, one small file each, so that an interrupted calibration resumes."""
 
 import json
-import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
 from stanbf.errors import InputError
+from stanbf.files import write_file
 from stanbf.workflow.runs import Answer, Job
 
 
@@ -29,9 +29,7 @@ class Journal:
     def add(self, job: Job, answer: Answer) -> None:
         """A failure is not kept, since its cause may be gone next time."""
         if answer.error is None:
-            with tempfile.NamedTemporaryFile("w", dir=self._folder, suffix=".partial", delete=False) as file:
-                json.dump(asdict(answer), file)
-            Path(file.name).replace(self._path(job))
+            write_file(self._path(job), json.dumps(asdict(answer)), overwrite=True)
 
     def _path(self, job: Job) -> Path:
         return self._folder / f"{job.key[:32]}.json"
