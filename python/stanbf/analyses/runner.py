@@ -123,16 +123,14 @@ def _judged(outcome: _O, ratios: dict[str, Ratio], size: float) -> _O:
     `size` is the largest count in the data. Stan's rounding errors grow with it.
     """
     reference = Ratio(outcome.exact.log_bf10, 0.0) if outcome.exact else ratios["bridge"]
+    estimates: dict[str, Any] = {}
     problems: list[Problem] = []
     verdicts: list[bool] = []
     for name, ratio in ratios.items():
         gap, error = ratio.log_value - reference.log_value, math.hypot(ratio.mcse, reference.mcse)
         can_be_judged = ratio is not reference and not (ratio.problems and math.isnan(gap))
         agrees = agree(gap, error, size=size * 1e-4) if can_be_judged else None
-        found: dict[str, Any] = {
-            name: Estimate(ratio.log_value, ratio.mcse, agrees, not ratio.problems, ratio.problems)
-        }
-        outcome = replace(outcome, **found)
+        estimates[name] = Estimate(ratio.log_value, ratio.mcse, agrees, not ratio.problems, ratio.problems)
         if name == "kernel_density":
             continue
         problems += ratio.problems
@@ -140,7 +138,7 @@ def _judged(outcome: _O, ratios: dict[str, Ratio], size: float) -> _O:
         if agrees is False:
             against = "exact" if outcome.exact else "bridge"
             problems.append(DISAGREEMENT.found(method=METHODS[name], gap=abs(gap), reference=against, mcse=error))
-    return replace(outcome, agrees=all(verdicts) if verdicts else None, problems=tuple(problems))
+    return replace(outcome, **estimates, agrees=all(verdicts) if verdicts else None, problems=tuple(problems))
 
 
 def _worst(models: Sequence[Evidence]) -> SamplerSummary:
