@@ -49,7 +49,7 @@ def joint_correlation(
     matrix = correlation_matrix(rows)
     spreads, directions = np.linalg.eigh(matrix)
     if spreads[0] < 1e-12:
-        tied = ", ".join(f"`{names[place]}`" for place in np.flatnonzero(np.abs(directions[:, 0]) > 1e-4))
+        tied = ", ".join(f"`{names[place]}`" for place, weight in enumerate(directions[:, 0]) if abs(weight) > 1e-4)
         raise InputError(f"one of {tied} follows exactly from the others, so the joint test is unbounded. {_OTHERWISE}")
 
     model = replace(model, family="lkj", limits=ANY_CORRELATION)

@@ -18,8 +18,8 @@ def results_of(name: str) -> tuple[type[Result], ...]:
 
 def kinds_of_result() -> list[type[Result]]:
     """The fullest first, since a file is read as the first kind that it fits, and spare keys are ignored."""
-    kinds = [BridgeEstimate, *(kind for name in command_names() for kind in results_of(name))]
-    return sorted(kinds, key=lambda kind: len(fields(kind)), reverse=True)
+    kinds = [kind for name in command_names() for kind in results_of(name)]
+    return sorted([*kinds, BridgeEstimate], key=lambda kind: len(fields(kind)), reverse=True)
 
 
 def load(path: PathLike) -> Any:
