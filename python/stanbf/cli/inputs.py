@@ -1,6 +1,5 @@
 """The files that a command is going to read, so that no output replaces one of them."""
 
-import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,10 +8,10 @@ from typing import Any
 
 from stanbf.errors import InputError
 from stanbf.files import read_bytes, read_text
+from stanbf.language.includes import included_in
 
 #: The arguments, and the keys of a [[check]], that can name files.
 _FILE_ARGUMENTS = ("model", "models", "data", "rolls", "draws", "inits", "simulator")
-_INCLUDE = re.compile(r'#include\s+(?:"([^"\n]*)"|<([^>\n]*)>|(\S+))')
 
 
 def input_files(command: str, arguments: dict[str, Any]) -> set[Path]:
@@ -50,7 +49,7 @@ def _included_by(program: Path) -> set[Path]:
     while unread:
         path = unread.pop()
         text = read_bytes(path).decode(errors="replace") if path.is_file() else ""
-        included = {program.parent / "".join(forms).lstrip("/") for forms in _INCLUDE.findall(text)}
+        included = {program.parent / name for name in included_in(text)}
         unread += included - found
         found |= included
     return found

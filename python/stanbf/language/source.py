@@ -7,7 +7,7 @@ number in one of Stan's messages identifies a token, and through it the user's o
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -15,10 +15,11 @@ from lark import Lark, Token
 
 from stanbf.errors import ModelError
 from stanbf.files import digest
+from stanbf.language.includes import INCLUDE, included_in
 
-_TOKENS = r"""
+_TOKENS = rf"""
 start: (INCLUDE | COMMENT | STRING | NUMBER | WORD | SYMBOL)*
-INCLUDE.2: /#include\s+("[^"\r\n]*"|<[^>\r\n]*>|\S+)/
+INCLUDE.2: /{INCLUDE}/
 STRING.2: /"[^"\r\n]*"/
 NUMBER.2: /(\d+(_\d+)*(\.(\d+(_\d+)*)?)?|\.\d+(_\d+)*)([eE][+-]?\d+(_\d+)*)?i?/
 // These headings are single tokens to stanc.
@@ -61,6 +62,7 @@ class Source:
         typed_tree: The syntax tree that stanc prints, with the type of each expression.
         tokens: The words, numbers and symbols, with includes expanded and comments left out.
         origins: The file and line of each token.
+        follows_a_gap: Whether the author left any space before each token.
         marks: The `// stanbf:` comments.
     """
 
@@ -70,25 +72,27 @@ class Source:
     typed_tree: str
     tokens: tuple[str, ...]
     origins: tuple[tuple[str, int], ...]
+    follows_a_gap: tuple[bool, ...]
     marks: tuple[Mark, ...]
 
     @classmethod
     def of(cls, path: str, read: Callable[[str], str], inputs: tuple[str, ...], typed_tree: str) -> "Source":
         """Split a program into tokens. `read` gives its text, or an included file's, by name in its folder."""
         files: dict[str, str] = {}
-        tokens: list[str] = []
+        tokens: list[Token] = []
         origins: list[tuple[str, int]] = []
         marks = []
         for token, name in _expand(Path(path).name, read, files):
             origin = name, token.line or 1
             if token.type != "COMMENT":
-                tokens.append(str(token))
+                tokens.append(token)
                 origins.append(origin)
             elif found := _MARK.search(token):
                 marks.append(Mark(found[1].lower(), len(tokens), origins[-1:] == [origin], _as_place(origin)))
         if not tokens:
             raise ModelError(f"{path} is empty.")
-        return cls(path, files, inputs, typed_tree, tuple(tokens), tuple(origins), tuple(marks))
+        gaps = (False, *(after.start_pos != before.end_pos for before, after in pairwise(tokens)))
+        return cls(path, files, inputs, typed_tree, tuple(map(str, tokens)), tuple(origins), gaps, tuple(marks))
 
     @property
     def numbers(self) -> list[float]:
@@ -114,7 +118,7 @@ class Source:
         """The program as its author laid it out, with each include replaced by its file."""
         text = self.files[name or self.name]
         for token in reversed([token for token in _lexer().lex(text) if token.type == "INCLUDE"]):
-            text = text[: token.start_pos] + self.self_contained(_included(token)) + "\n" + text[token.end_pos :]
+            text = text[: token.start_pos] + self.self_contained(included_in(token)[0]) + "\n" + text[token.end_pos :]
         return text
 
     def place(self, token: int) -> str:
@@ -125,7 +129,7 @@ class Source:
         """The user's text from one token to another, on one line and without comments."""
         spelled = [self.tokens[first]]
         for token in range(first + 1, last + 1):
-            spelled += [" " * self._follows_a_gap[token], self.tokens[token]]
+            spelled += [" " * self.follows_a_gap[token], self.tokens[token]]
         return "".join(spelled)
 
     def tokens_cited(self, message: str) -> list[int]:
@@ -136,12 +140,6 @@ class Source:
         """Rewrite a message from the compiled program so that it cites the user's file and line."""
         located = _PLACE.sub(lambda found: f"({self.place(self.tokens_cited(found[0])[0])})", message)
         return located.replace("Exception: ", "").strip()
-
-    @cached_property
-    def _follows_a_gap(self) -> list[bool]:
-        found = [token for token, _ in _expand(next(iter(self.files)), self.files.__getitem__, {})]
-        code = [token for token in found if token.type != "COMMENT"]
-        return [False, *(after.start_pos != before.end_pos for before, after in pairwise(code))]
 
 
 def is_solver(function: str) -> bool:
@@ -158,14 +156,9 @@ def _expand(name: str, read: Callable[[str], str], files: dict[str, str]) -> Ite
     files[name] = read(name)
     for token in _lexer().lex(files[name]):
         if token.type == "INCLUDE":
-            yield from _expand(_included(token), read, files)
+            yield from _expand(included_in(token)[0], read, files)
         else:
             yield token, name
-
-
-def _included(token: Token) -> str:
-    """To stanc, a path is relative to the include folder even if it starts with a slash, as in R packages."""
-    return token.removeprefix("#include").strip().strip('"<>').lstrip("/")
 
 
 def _as_place(origin: tuple[str, int]) -> str:

@@ -1,7 +1,6 @@
 """A small project to edit, copied from a built-in test."""
 
 import json
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
@@ -12,6 +11,7 @@ from pydantic import Field
 from stanbf.analyses.registry import built_in_test
 from stanbf.commands import built_in_names
 from stanbf.files import read_text, shipped, write_tree
+from stanbf.language.includes import included_in
 from stanbf.options.base import Options, Words
 from stanbf.result import Result
 
@@ -56,7 +56,7 @@ def new(given: NewInput) -> Project:
         # The shared functions move from a folder above the program to one beside it.
         text = read_text(path := shipped("stan") / program)
         files[path.name] = text.replace("../", "")
-    for included in re.findall(r"#include (\S+)", "".join(files.values())):
+    for included in included_in("".join(files.values())):
         files[included] = read_text(shipped("stan") / included)
     entries = (f"  {json.dumps(name)}: {json.dumps(value)}" for name, value in pair.data.items())
     files["data.json"] = "{\n" + ",\n".join(entries) + "\n}\n"
