@@ -54,7 +54,7 @@ class _Tracer:
         self._in_statement: dict[Node, list[Switch]] = defaultdict(list)
         self._at_node: dict[Node, Switch] = {}
         for switch in switchboard.switches:
-            if switch.kind == "call" or _is_built_in_jacobian(switch):
+            if switch.kind == "call" or switch.is_built_in_jacobian:
                 self._at_node[switch.parts[0]] = switch
             elif switch.kind != "bound":
                 self._in_statement[switch.statement].append(switch)
@@ -291,10 +291,6 @@ class _Tracer:
             result = self._returned | (result or Flow())
             self._variables, self._returned, self._early_exits = saved
         return result
-
-
-def _is_built_in_jacobian(switch: Switch) -> bool:
-    return switch.kind == "jacobian" and switch.parts[0].kind == "call" and switch.parts[0].word.endswith("_jacobian")
 
 
 def _built_in(node: Node, flows: list[Flow]) -> Flow:

@@ -1,6 +1,7 @@
 """What a value depends on, and in which way."""
 
 from collections.abc import Iterable
+from functools import reduce
 from operator import or_
 from typing import NamedTuple, TypeAlias
 
@@ -101,10 +102,7 @@ class Flow(NamedTuple):
 
 def joined(flows: Iterable[Flow]) -> Flow:
     """The flow of a value that depends on all of these: their union, field by field."""
-    total = Flow()
-    for flow in flows:
-        total |= flow
-    return total
+    return reduce(or_, flows, Flow())
 
 
 def sum_of(flows: list[Flow]) -> Flow:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from stanbf.language.declarations import Variable
 from stanbf.language.source import Source
-from stanbf.language.switches import Switch, Switchboard, distribution_of
+from stanbf.language.switches import Switch, Switchboard, distribution_of, stem
 from stanbf.language.tree import Node, Type, operands
 
 #: A call's variate and arguments can be recorded up to this many.
@@ -84,7 +84,7 @@ class _Text:
         elif first.kind == "bound":
             for bound in switch.parts:
                 self._add_to_bound(bound, number, self._variables[switch.statement].type)
-        elif switch.kind == "jacobian" and first.kind == "call" and first.word.endswith("_jacobian"):
+        elif switch.is_built_in_jacobian:
             plain = self._copy(first).replace("_jacobian", "_constrain", 1)
             self.wrap(first, f"(stanbf_on({number}) ? ", f" : {plain})")
         else:
@@ -116,7 +116,7 @@ class _Text:
 
     def _mend_poisson_glm(self, call: Node) -> None:
         """Given one count and many rows, Stan 2.39 adds that count's constant once. Given an array, it is right."""
-        if (distribution_of(call.word) or [call.word])[0] == "poisson_log_glm":
+        if stem(call.word) == "poisson_log_glm":
             count, design = call.parts[:2]
             if count.type.is_scalar and design.type.base == "matrix":
                 self.wrap(count, "rep_array(", f", rows({self._copy(design)}))")

@@ -10,7 +10,7 @@ def attach_marks(source: Source, tree: Node) -> dict[Node, Mark]:
 
     A mark belongs to the statement that it follows on its line or, on a line of its own, to the next one.
     """
-    statements = [node for node in tree.walk() if node.kind in STATEMENTS | {"block", "function"}]
+    statements = tree.find(*STATEMENTS, "block", "function")
     attached: dict[Node, Mark] = {}
     for mark in source.marks:
         if mark.role not in ("prior", "likelihood"):

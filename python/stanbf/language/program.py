@@ -12,7 +12,7 @@ from stanbf.language.marks import attach_marks
 from stanbf.language.source import Mark, Source
 from stanbf.language.switches import Switch, Switchboard, find_switches
 from stanbf.language.terms import Call, Term
-from stanbf.language.tree import Node, parse
+from stanbf.language.tree import Node, find_in, parse
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,20 +73,21 @@ class Program:
         """What some of the sizes or bounds of the declared variables depend on."""
         return joined(self.trace.expressions[node] for node in nodes)
 
-    def inner_calls(self, call: Call) -> list[Call]:
-        """The calls of Stan's own distributions that a distribution of the user's is made of."""
-        direct = [inner for key, inner in self.trace.calls.items() if key in (call.inner or ())]
-        return [found for inner in direct for found in ([inner] if inner.inner is None else self.inner_calls(inner))]
+    def built_in_calls(self, call: Call) -> list[Call]:
+        """The call itself if its distribution is Stan's own, or else the calls of those that it is made of."""
+        if call.inner is None:
+            return [call]
+        direct = (inner for key, inner in self.trace.calls.items() if key in call.inner)
+        return [found for inner in direct for found in self.built_in_calls(inner)]
 
-    def mark_on(self, node: Node) -> Mark | None:
-        """The mark on the innermost marked statement that holds the node."""
+    def marked_role(self, node: Node) -> str | None:
+        """The role that a comment gives to the innermost marked statement that holds the node."""
         around = [statement for statement in self.marks if statement.holds(node)]
-        return self.marks[max(around, key=lambda statement: statement.first)] if around else None
+        return self.marks[max(around, key=lambda statement: statement.first)].role if around else None
 
     def draws_random_data(self) -> bool:
         """Whether `transformed data` calls an `_rng` function, so that the model depends on the seed."""
-        calls = (call for node in block_of(self.tree, "transformed data") for call in node.find("call"))
-        return any(call.word.endswith("_rng") for call in calls)
+        return any(call.word.endswith("_rng") for call in find_in(block_of(self.tree, "transformed data"), "call"))
 
     def place(self, node: Node) -> str:
         """Where a node starts in the user's files, such as "model.stan, line 7"."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from stanbf.language.declarations import Variable, block_of
-from stanbf.language.tree import STATEMENTS, Node, base_name, own_expressions
+from stanbf.language.tree import STATEMENTS, Node, base_name, find_in, own_expressions
 
 Kind: TypeAlias = Literal["term", "jacobian", "constraint", "call", "bound"]
 #: A summand, and its sign.
@@ -40,6 +40,11 @@ class Switch:
     whole: bool
     in_function: bool
 
+    @property
+    def is_built_in_jacobian(self) -> bool:
+        """Whether it is a call of one of Stan's `_jacobian` functions."""
+        return self.kind == "jacobian" and self.parts[0].kind == "call" and self.parts[0].word.endswith("_jacobian")
+
 
 @dataclass(frozen=True)
 class Switchboard:
@@ -69,6 +74,11 @@ def distribution_of(function: str) -> tuple[str, str] | None:
     return (found[1], found[2].replace("lu", "l")) if found else None
 
 
+def stem(function: str) -> str:
+    """`normal` for `normal_lpdf` and `normal_lcdf`. The name of any other function stays as it is."""
+    return (distribution_of(function) or [function])[0]
+
+
 def summands(node: Node, sign: int = 1) -> list[Signed]:
     """The parts of a sum, each with its sign times `sign`. A sum in parentheses within it stays one part."""
     node = node.ungrouped
@@ -91,7 +101,7 @@ def find_switches(tree: Node, variables: dict[str, Variable]) -> Switchboard:
         switches.append(Switch(len(switches), kind, statement, parts, signs, whole, in_function))
 
     for statements, in_function in ((body, False), (functions, True)):
-        for statement in _statements_in(statements):
+        for statement in find_in(statements, *STATEMENTS):
             for kind, signed, whole in splitter.places(statement, in_function):
                 add(kind, statement, signed, whole, in_function)
     for variable in {variable.statement: variable for variable in variables.values()}.values():
@@ -104,7 +114,7 @@ def find_switches(tree: Node, variables: dict[str, Variable]) -> Switchboard:
                 if limit.find("name"):
                     add("bound", variable.statement, [(limit, 1)], False, False)
 
-    callers = [statement for statement in _statements_in(body) if _calls_any(statement, defined)]
+    callers = [statement for statement in find_in(body, *STATEMENTS) if _calls_any(statement, defined)]
     return Switchboard(tuple(switches), {node: len(switches) * place for place, node in enumerate(callers, 1)})
 
 
@@ -156,29 +166,19 @@ class _Splitter:
             yield from ((kind, group, False) for group in groups)
 
 
-def _statements_in(nodes: Sequence[Node]) -> list[Node]:
-    return [node for outer in nodes for node in outer.walk() if node.kind in STATEMENTS]
-
-
 def _calls_any(statement: Node, functions: set[str]) -> bool:
-    stems = {(distribution_of(name) or [name])[0] for name in functions}
     words = [node.word for node in (statement, *own_expressions(statement)) if node.kind in ("tilde", "call", "name")]
-    return any((distribution_of(word) or [word])[0] in stems for word in words)
+    return not set(map(stem, words)).isdisjoint(map(stem, functions))
 
 
 def _holds_density(node: Node, holders: set[str]) -> bool:
-    named = (inner.word for inner in node.walk() if inner.kind in ("call", "name"))
-    return any(word in holders or distribution_of(word) for word in named)
+    return any(inner.word in holders or distribution_of(inner.word) for inner in node.find("call", "name"))
 
 
 def _density_holders(nodes: Sequence[Node]) -> set[str]:
     """The variables and functions whose values are made from densities, such as `log_lik`."""
-    definitions = [(node.word, node) for node in nodes if node.kind == "function"]
-    for node in (node for outer in nodes for node in outer.walk()):
-        if node.kind == "assignment":
-            definitions.append((base_name(node.parts[0]) or "", node.parts[1]))
-        elif node.kind == "declarator":
-            definitions.append((node.word, node))
+    definitions = [(node.word, node) for node in find_in(nodes, "function", "declarator")]
+    definitions += [(base_name(node.parts[0]) or "", node.parts[1]) for node in find_in(nodes, "assignment")]
     holders: set[str] = set()
     while found := {name for name, value in definitions if name not in holders and _holds_density(value, holders)}:
         holders |= found
@@ -187,11 +187,10 @@ def _density_holders(nodes: Sequence[Node]) -> set[str]:
 
 def _accumulators(body: Sequence[Node]) -> set[str]:
     """Reals, like brms's `lprior`, that are only added to and then added to the target once."""
-    nodes = [node for statement in body for node in statement.walk()]
-    declared = [node.word for node in nodes if node.kind == "declarator"]
+    declared = [node.word for node in find_in(body, "declarator")]
     return {
         declarator.word
-        for statements in [body, *(node.parts for node in nodes if node.kind == "scope")]
+        for statements in [body, *(node.parts for node in find_in(body, "scope"))]
         for statement in statements
         if statement.kind == "declaration" and statement.parts[0].word == "real" and not statement.find("bound")
         for declarator in statement.parts[1:]
@@ -204,12 +203,11 @@ def _only_accumulates(name: str, statements: Sequence[Node]) -> bool:
     reads = [statement for statement in statements if _adds_to_target(statement, name)]
     if len(reads) != 1:
         return False
-    inside = [node for statement in statements for node in statement.walk()]
-    writes = [node for node in inside if node.kind == "assignment" and _written(node)[0] == name]
+    writes = [node for node in find_in(statements, "assignment") if _written(node)[0] == name]
     # It may be given a first value, once, before anything is added to it.
     resets = [node for node in writes if node.word not in ("+=", "-=")]
     starts_once = all(node is writes[0] and node.word == "=" and node in statements for node in resets)
-    mentions = sum(node.kind == "name" and node.word == name for node in inside)
+    mentions = sum(node.word == name for node in find_in(statements, "name"))
     return starts_once and mentions == len(writes) + 1 and all(write.first < reads[0].first for write in writes)
 
 

@@ -5,7 +5,7 @@ expression by expression. Any disagreement is an error.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -110,9 +110,9 @@ class Node:
             yield (node := pending.pop())
             pending += reversed(node.parts)
 
-    def find(self, kind: str) -> list["Node"]:
-        """The nodes of one kind, at any depth and including this one."""
-        return [node for node in self.walk() if node.kind == kind]
+    def find(self, *kinds: str) -> list["Node"]:
+        """The nodes of these kinds, at any depth and including this one."""
+        return find_in([self], *kinds)
 
     def holds(self, other: "Node") -> bool:
         """Whether the other node's text lies within this one's. A node holds itself."""
@@ -143,6 +143,11 @@ def parse(source: Source) -> Node:
     except UnexpectedInput as error:
         raise _unreadable(source, min(max(error.line, 1), len(source.tokens)) - 1) from None
     return tree
+
+
+def find_in(nodes: Iterable[Node], *kinds: str) -> list[Node]:
+    """The nodes of these kinds among some nodes and all those within them, in the order written."""
+    return [node for outer in nodes for node in outer.walk() if node.kind in kinds]
 
 
 def operands(node: Node) -> tuple[Node, ...]:

@@ -60,8 +60,8 @@ def _with_hidden_likelihoods_in_doubt(found: Findings) -> Findings:
 
 
 def _marked_data(program: Program, role: str) -> Names:
-    marks = {name: program.mark_on(program.variables[name].statement) for name in program.source.inputs}
-    return frozenset(name for name, mark in marks.items() if mark and mark.role == role)
+    data = (program.variables[name] for name in program.source.inputs)
+    return frozenset(each.name for each in data if program.marked_role(each.statement) == role)
 
 
 def _require_marks_to_apply(program: Program) -> None:

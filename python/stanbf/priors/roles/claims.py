@@ -9,7 +9,7 @@ from stanbf.language.flow import Flow, Names, joined
 from stanbf.language.terms import Call, Term
 from stanbf.priors.roles.findings import Findings
 from stanbf.priors.roles.forms import MIXING, SQUARING
-from stanbf.priors.roles.rules import Rule
+from stanbf.priors.roles.rules import MARKED, Rule
 
 _QUADRATIC = SQUARING | {"sum", "product", "log"}
 # These rank what a term holds by how much it looks like a likelihood.
@@ -18,12 +18,8 @@ _NO_SIGN, _CONSTRAINT_ON_DATA, _NUMBERS_ALONE, _SCALAR_DATA, _INDEX_DATA, _SERIE
 
 def _by_mark(term: Term, found: Findings) -> Rule | None:
     """A `// stanbf:` comment decides: on the statement that leads to the term, its own, or one of its densities."""
-    program = found.forms.program
     nodes = [term.caller, term.statement, *(call.node for call in found.forms.calls(term))]
-    marks = [mark for node in nodes if (mark := program.mark_on(node))]
-    if not marks:
-        return None
-    return Rule.MARKED_PRIOR if marks[0].role == "prior" else Rule.MARKED_LIKELIHOOD
+    return next((MARKED[role] for role in map(found.forms.program.marked_role, nodes) if role), None)
 
 
 def _of_an_unseen_value(term: Term, found: Findings) -> Rule | None:

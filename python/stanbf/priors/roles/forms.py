@@ -136,7 +136,7 @@ class Forms:
 
     def _with_inner_densities(self, call: Call) -> list[Call]:
         """A distribution of the user's may hide densities of another role than its own variate suggests."""
-        inner = [found for found in self.program.inner_calls(call) if found.number not in self.run.silent]
+        inner = [found for found in self.program.built_in_calls(call) if found.number not in self.run.silent]
         if self.variate(call) == "data":
             return [call, *(c for c in inner if self.variate(c) == "parameters" and not c.given.data)]
         hides_data = any(self.variate(found) == "data" and not found.is_tail for found in inner)

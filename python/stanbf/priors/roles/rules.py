@@ -58,19 +58,16 @@ class Rule(Enum):
     GUARDS = "unused", "it guards a function, and so counts with the term that calls it"
     NEVER_BINDS = "unused", "no value of the parameters was found that breaks it"
 
-    @property
-    def role(self) -> Role:
-        """What a term under this rule is: prior, likelihood, in doubt or unused."""
-        role: Role = self.value[0]
-        return role
-
-    @property
-    def reason(self) -> str:
-        """The words that `explain` prints beside the role or, for a doubt, that the question is made from."""
-        return str(self.value[1])
+    def __init__(self, role: Role, reason: str) -> None:
+        """`explain` prints the `reason` beside the role. For a doubt, the question is made from it."""
+        self.role, self.reason = role, reason
 
     @property
     def needs_the_user(self) -> bool:
         """Whether it is a doubt that integrating the prior under each reading cannot settle."""
         settled_by_constants = (Rule.UNCLAIMED, Rule.LOOSE_CONSTANT, Rule.BOUND_FROM_OBSERVATIONS)
         return self.role == "in doubt" and self not in settled_by_constants
+
+
+#: The rule for each role that a `// stanbf:` comment can give.
+MARKED = {"prior": Rule.MARKED_PRIOR, "likelihood": Rule.MARKED_LIKELIHOOD}

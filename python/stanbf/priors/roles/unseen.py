@@ -54,7 +54,7 @@ class _Candidate:
     def marks(self) -> set[str]:
         """The roles that comments give to its densities."""
         nodes = (node for term, call in self.densities for node in (term.statement, term.caller, call.node))
-        return {mark.role for node in nodes if (mark := self.forms.program.mark_on(node))}
+        return set(filter(None, map(self.forms.program.marked_role, nodes)))
 
     def is_confined(self) -> bool:
         """Whether its densities can have a mass other than 1."""
@@ -145,11 +145,11 @@ class _Candidate:
 def _is_unseen(candidate: _Candidate, named: Names) -> bool | None:
     """Whether a parameter stands for observations. None if that is in doubt."""
     forms, variable = candidate.forms, candidate.variable
-    declared = forms.program.mark_on(variable.statement)
+    declared = forms.program.marked_role(variable.statement)
     bounds = forms.bounds_of(variable.name)
     if variable.name in named:
         return True
-    if not candidate.densities or "prior" in candidate.marks() or (declared and declared.role == "prior"):
+    if not candidate.densities or "prior" in candidate.marks() or declared == "prior":
         return False
     if all(variable.name in call.variate.fills for call in candidate.calls):
         return True

@@ -7,7 +7,7 @@ import numpy as np
 from stanbf.language.flow import Flow
 from stanbf.language.switches import Switch
 from stanbf.priors.roles.findings import Findings
-from stanbf.priors.roles.rules import Rule
+from stanbf.priors.roles.rules import MARKED, Rule
 from stanbf.priors.running.evaluator import Evaluator, valid_points
 from stanbf.priors.running.geometry import Parameter, find_parameters, limits
 from stanbf.priors.running.rejections import is_about_the_variate
@@ -27,8 +27,8 @@ def assign_bounds(found: Findings, evaluator: Evaluator | None) -> dict[Switch, 
         if not flow.data or names <= found.unseen.certain | found.forms.run.empty:
             continue
         from_observations = bool(flow.inputs & found.echoes)
-        if mark := program.mark_on(bound.statement):
-            rules[bound] = Rule.MARKED_PRIOR if mark.role == "prior" else Rule.MARKED_LIKELIHOOD
+        if role := program.marked_role(bound.statement):
+            rules[bound] = MARKED[role]
         elif evaluator and any(
             _ends_the_likelihood(bound, parameter, found, evaluator, from_observations)
             for parameter in find_parameters(evaluator)

@@ -203,9 +203,7 @@ class Likelihood:
         if all(call.inner is None for call in calls):
             return outer
         # Stan's own distributions inside the user's say more, if they account for every value.
-        opened = [
-            found for call in calls for found in ([call] if call.inner is None else forms.program.inner_calls(call))
-        ]
+        opened = [found for call in calls for found in forms.program.built_in_calls(call)]
         inner = tally_of(self._of_values([call for call in opened if call.number not in forms.run.silent]))
         is_whole = math.isclose(inner.count, outer.count) and math.isclose(inner.values, outer.values)
         return inner if is_whole else outer
