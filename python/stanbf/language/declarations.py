@@ -34,6 +34,11 @@ class Variable:
         return self.declared.kind == "type" and not self.sizes
 
     @property
+    def is_whole(self) -> bool:
+        """Whether it is an `int`, or an array of them."""
+        return self.kinds == {"int"}
+
+    @property
     def is_tuple(self) -> bool:
         """Whether it is a tuple, or an array of them."""
         return bool(self.declared.find("tuple_type"))

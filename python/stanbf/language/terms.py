@@ -1,5 +1,6 @@
 """The records that the rest of stanbf reads a program by: its terms, and the distributions that they use."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from stanbf.language.flow import CallKey, Flow, joined
@@ -93,6 +94,11 @@ class Term:
         """The one call that the term is, if it is added just as it stands."""
         alone = self.switch.signs == (1,) and len(self.calls) == 1
         return self.calls[0] if alone and self.calls[0].node is self.switch.parts[0].ungrouped else None
+
+
+def variates_of(calls: Iterable[Call]) -> Flow:
+    """What the variates of these calls depend on, taken together."""
+    return joined(call.variate for call in calls)
 
 
 def _is_negative(node: Node, sign: int) -> bool:

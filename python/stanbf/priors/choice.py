@@ -92,7 +92,7 @@ def _settle_constants(reading: Integrated) -> dict[Term, Rule]:
         return {}
     values = {term: float(reading.evaluator.values([term], points[:1])[0]) for term in constant_terms}
     corrections = [correction.log_constant for correction in reading.prior.corrections]
-    if _cancels(sum(values.values()), corrections) or (found.forms.program.parameters and not found.scores_something):
+    if _cancels(sum(values.values()), corrections) or (found.program.parameters and not found.scores_something):
         return dict.fromkeys(constant_terms, Rule.COMPLETES_PRIOR)
     rules = {term: _rule_for_constant(term, value, corrections, found) for term, value in values.items()}
     return {term: rule for term, rule in rules.items() if rule}
@@ -102,7 +102,7 @@ def _rule_for_constant(term: Term, value: float, corrections: list[float], found
     if _cancels(value, corrections):
         return Rule.COMPLETES_PRIOR
     data = term.value.data
-    has_no_prior = not found.forms.program.parameters.keys() - found.forms.run.empty - found.unseen.certain
+    has_no_prior = not found.program.parameters.keys() - found.forms.run.empty - found.unseen.certain
     if value == 0 or has_no_prior or data & found.observed or found.counts_observations(term):
         return Rule.COMPLETES_LIKELIHOOD
     in_prior, in_likelihood = bool(data & found.in_prior.data), bool(data & found.in_likelihood.data)

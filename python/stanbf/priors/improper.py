@@ -214,7 +214,7 @@ def _summary(pairs: list[tuple[Array, Array | None]]) -> tuple[float, ...]:
 
 def _remedy(variable: Variable, reading: Integrated) -> str:
     """A prior that suits the declaration. No number can be suggested, since only the user knows the units."""
-    name, program = variable.name, reading.found.forms.program
+    name, program = variable.name, reading.found.program
     if notes := reshaping_notes(reading.steps, program, about=name):
         return " ".join(notes)
     lifted = {bound.parts[0] for bound, rule in reading.bounds.items() if rule.role == "likelihood"}

@@ -51,7 +51,7 @@ class Reading:
 
 def describe_roles(found: Findings, bounds: dict[Switch, Rule]) -> Reading:
     """The role of each term and bound, in the order written, without the priors' constants."""
-    program, run = found.forms.program, found.forms.run
+    program, run = found.program, found.forms.run
     lines = [(bound.parts[0].first, _line(program, bound, None, rule)) for bound, rule in bounds.items()]
     for term in program.terms:
         idle = Rule.GUARDS if term.switch.in_function else Rule.NEVER_BINDS
@@ -62,7 +62,7 @@ def describe_roles(found: Findings, bounds: dict[Switch, Rule]) -> Reading:
 
 def describe(reading: Integrated) -> Reading:
     """The role of each line, the prior and constant of each parameter, and notes on what may surprise the user."""
-    found, program = reading.found, reading.found.forms.program
+    found, program = reading.found, reading.found.program
     priors = [_prior_of(step, total, program) for step, total in with_their_constants(reading.steps) if step.parameters]
     priors += [
         ParameterPrior((name,), "none: it stands for observations", None, "")

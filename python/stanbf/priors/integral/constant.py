@@ -15,7 +15,7 @@ from stanbf.priors.integral.elimination import eliminate
 from stanbf.priors.integral.joint import is_normalised
 from stanbf.priors.integral.remainder import Factor, Remainder, Step
 from stanbf.priors.integral.walls import find_walls
-from stanbf.priors.roles.findings import Findings, numbers_in
+from stanbf.priors.roles.findings import Findings
 from stanbf.priors.roles.rules import Rule
 from stanbf.priors.running.evaluator import Evaluator, points_that_pass
 from stanbf.priors.running.geometry import find_parameters
@@ -121,8 +121,7 @@ def variable_in(label: str) -> str:
 
 def _landmarks(found: Findings) -> Array:
     """The numbers in the program and in the prior's data, with either sign, where a narrow mode could sit."""
-    literals, data = found.forms.program.source.numbers, found.forms.run.data
-    settings = np.concatenate([[], *(numbers_in(data[name]) for name in found.in_prior.data)])
+    literals, settings = found.program.source.numbers, found.numbers(*found.in_prior.data)
     return np.unique(np.outer([-1, 1], [*literals, *np.unique(settings)[:_MOST_LANDMARKS]]))
 
 

@@ -87,7 +87,7 @@ def _fails(parameter: Parameter, on: list[Term], start: Array, found: Findings, 
 
 def _is_a_guard(reason: str, found: Findings) -> bool:
     """Whether the message is from a function's own `reject`, for a cause that the observations have no part in."""
-    program = found.forms.program
+    program = found.program
     cited = program.source.tokens_cited(reason)
     guards = (term for term in program.terms if term.is_constraint and term.statement.first in cited)
     return any(term.switch.in_function and not term.flow.inputs & found.echoes for term in guards)

@@ -6,7 +6,7 @@
 from collections.abc import Callable
 
 from stanbf.language.flow import Flow, Names, joined
-from stanbf.language.terms import Call, Term
+from stanbf.language.terms import Call, Term, variates_of
 from stanbf.priors.roles.findings import Findings
 from stanbf.priors.roles.forms import MIXING, SQUARING
 from stanbf.priors.roles.rules import MARKED, Rule
@@ -19,16 +19,15 @@ _NO_SIGN, _CONSTRAINT_ON_DATA, _NUMBERS_ALONE, _SCALAR_DATA, _INDEX_DATA, _SERIE
 def _by_mark(term: Term, found: Findings) -> Rule | None:
     """A `// stanbf:` comment decides: on the statement that leads to the term, its own, or one of its densities."""
     nodes = [term.caller, term.statement, *(call.node for call in found.forms.calls(term))]
-    return next((MARKED[role] for role in map(found.forms.program.marked_role, nodes) if role), None)
+    return next((MARKED[role] for role in map(found.program.marked_role, nodes) if role), None)
 
 
 def _of_an_unseen_value(term: Term, found: Findings) -> Rule | None:
     """The density of a parameter that stands for observations is part of the likelihood."""
-    densities = found.forms.densities(term)
-    subjects = joined(call.variate for call in densities).parameters if densities else term.flow.parameters
+    subjects = _subject(term, found).parameters
     if subjects & found.unseen.certain:
         return Rule.UNSEEN_VALUE
-    return Rule.MAY_BE_UNSEEN if densities and subjects & found.unseen.possible else None
+    return Rule.MAY_BE_UNSEEN if subjects & found.unseen.possible and found.forms.densities(term) else None
 
 
 def _by_its_densities(term: Term, found: Findings) -> Rule | None:
@@ -69,7 +68,7 @@ def _is_discounted(term: Term, found: Findings) -> bool:
     factors = [side for side in part.parts if not any(side.holds(call.node) for call in calls)]
     if not any(side.type.base == "real" and not side.find("indexed") and not side.find("call") for side in factors):
         return False
-    ours = joined(call.variate for call in calls).data
+    ours = variates_of(calls).data
     others = (call for other in forms.terms if other is not term for call in forms.densities(other))
     return any(forms.variate(call) == "data" and not call.variate.data & ours for call in others)
 
@@ -102,17 +101,10 @@ def _truncates(tail: Call, density: Call) -> bool:
 
 def _of_many_residuals(term: Term, found: Findings) -> Rule | None:
     """As `y - mu ~ normal(0, 1)`. A prior with a mean for each coefficient has as many of one as of the other."""
-    parameters = found.parameters_in(term.value)
-    lacking = found.forms.containers(parameters - found.covered)
-    if (
-        term.is_constraint
-        or term.value.operations & MIXING
-        or lacking
-        or not _outnumbering_residuals(term, found)
-        or found.is_setting(term.value)
-    ):
+    lacking = found.forms.containers(found.parameters_in(term.value) - found.covered)
+    if term.is_constraint or term.value.operations & MIXING or lacking:
         return None
-    return Rule.SCORES_RESIDUALS
+    return Rule.SCORES_RESIDUALS if _outnumbering_residuals(term, found) and not found.is_setting(term.value) else None
 
 
 def _outnumbering_residuals(term: Term, found: Findings) -> Names:
@@ -126,7 +118,18 @@ def _outnumbering_residuals(term: Term, found: Findings) -> Names:
 def _subject(term: Term, found: Findings) -> Flow:
     """What a term is about: the variates of its densities or, if it has none, all of it."""
     densities = found.forms.densities(term)
-    return joined(call.variate for call in densities) if densities else term.flow
+    return variates_of(densities) if densities else term.flow
+
+
+def _subject_either_way(term: Term, found: Findings) -> Flow:
+    """Its subject, and the locations that would hold the observations if its densities were written backwards."""
+    locations = map(found.forms.location, found.forms.densities(term))
+    return joined([_subject(term, found), *filter(None, locations)])
+
+
+def _lacking_a_prior(term: Term, found: Findings) -> Names:
+    """The parameters that a term is about, and that have no prior so far."""
+    return found.parameters_in(_subject(term, found)) - found.covered
 
 
 def _by_its_statement(term: Term, found: Findings) -> Rule | None:
@@ -147,9 +150,7 @@ def _by_its_statement(term: Term, found: Findings) -> Rule | None:
 
 def _by_the_observations(term: Term, found: Findings) -> Rule | None:
     """A term that depends on the observations one by one is part of the likelihood."""
-    densities = found.forms.densities(term)
-    flow = joined(found.forms.location(call) or call.variate for call in densities) if densities else term.flow
-    flow |= _subject(term, found)
+    flow = _subject_either_way(term, found)
     if not (flow.unsummarised | flow.selectors | term.control.inputs) & found.observed:
         return None
     return _as_a_declared_jacobian(term, found) or Rule.USES_OBSERVATIONS
@@ -166,7 +167,7 @@ def _as_a_declared_jacobian(term: Term, found: Findings) -> Rule | None:
 
 def _as_the_only_likelihood(term: Term, found: Findings) -> Rule | None:
     """If nothing scores the observations yet, the terms that hold the most of the data must."""
-    if any(not other.is_constraint for other in found.having("likelihood")):
+    if found.likelihood:
         return None
     weights = {other: _weight_of_data(other, found) for other in found.undecided}
     most = max(weights.values())
@@ -174,7 +175,7 @@ def _as_the_only_likelihood(term: Term, found: Findings) -> Rule | None:
         return None
     rivals = [other for other, weight in weights.items() if weight == most]
     lighter = joined(other.value for other, weight in weights.items() if _NO_SIGN < weight < most).parameters
-    lacking = found.parameters_in(_subject(term, found)) - found.covered - lighter
+    lacking = _lacking_a_prior(term, found) - lighter
     if most <= _NUMBERS_ALONE and not term.is_constraint:
         # A Jacobian looks just the same, and so does a prior whose likelihood is switched off.
         doubtful = lacking or found.has_likelihood or any(_may_be_prior_jacobian(other, found) for other in rivals)
@@ -192,9 +193,7 @@ def _share_data(first: Term, second: Term, found: Findings) -> bool:
 
 def _weight_of_data(term: Term, found: Findings) -> int:
     """How much a term looks like a likelihood, from `_NO_SIGN` up to `_SERIES` for one that holds many data."""
-    forms = found.forms
-    densities = forms.densities(term)
-    flow = joined(call.variate | (forms.location(call) or Flow()) for call in densities) if densities else term.flow
+    forms, flow = found.forms, _subject_either_way(term, found)
     if ((found.named or flow.data) and found.is_setting(flow)) or _smooths(term, found):
         return _NO_SIGN
     if term.is_constraint:
@@ -245,7 +244,7 @@ def _may_be_prior_jacobian(term: Term, found: Findings) -> bool:
 def _may_be_likelihood_jacobian(term: Term, found: Findings) -> bool:
     parameters = found.parameters_in(term.flow)
     rescaled = [call for call in found.transformed("likelihood") if not call.variate.added & found.observed]
-    return bool(parameters) and parameters <= joined(call.variate for call in rescaled).parameters
+    return bool(parameters) and parameters <= variates_of(rescaled).parameters
 
 
 def _as_a_smoothing_prior(term: Term, found: Findings) -> Rule | None:
@@ -265,7 +264,7 @@ def _smooths(term: Term, found: Findings) -> bool:
 
 def _as_the_only_prior(term: Term, found: Findings) -> Rule | None:
     """The only term that could be the prior of a parameter that lacks one, as `-log(sigma)`, is that prior."""
-    lacking = found.parameters_in(_subject(term, found)) - found.covered
+    lacking = _lacking_a_prior(term, found)
     if not lacking or not found.has_likelihood or _looks_like_likelihood(term, found):
         return None
     if not _leads_elsewhere(lacking, term, found):
@@ -274,7 +273,7 @@ def _as_the_only_prior(term: Term, found: Findings) -> Rule | None:
         return Rule.ONLY_PRIOR
     rivals = [other for other in found.undecided if other is not term and other.value.parameters & lacking]
     # With no prior, a bounded parameter is uniform. So there, a term with data in it is not needed as a prior.
-    needed = any(not found.forms.program.parameters[name].has_finite_volume for name in lacking)
+    needed = any(not found.program.parameters[name].has_finite_volume for name in lacking)
     has_rival = any(not _looks_like_likelihood(other, found) for other in rivals)
     return Rule.ONLY_PRIOR if needed and not has_rival else None
 
@@ -282,17 +281,13 @@ def _as_the_only_prior(term: Term, found: Findings) -> Rule | None:
 def _leads_elsewhere(parameters: Names, term: Term, found: Findings) -> bool:
     """If no other term holds them, they may be there only for their mass, as a censored value is."""
     others = joined(other.flow for other in found.forms.terms if other is not term)
-    switched_off = joined(
-        call.given for other in found.forms.program.terms if other is not term for call in other.calls
-    )
+    switched_off = joined(call.given for other in found.program.terms if other is not term for call in other.calls)
     return bool(parameters & (others | switched_off).parameters)
 
 
 def _is_free_of_data(term: Term, found: Findings) -> bool:
     """Apart from settings, and the sizes of its own parameters."""
-    flow = _subject(term, found)
-    for call in found.forms.densities(term):
-        flow |= found.forms.location(call) or Flow()
+    flow = _subject_either_way(term, found)
     own_sizes = found.forms.sizes_of(flow.parameters).data
     return found.is_setting(flow) or not (flow.data - own_sizes or found.forms.containers(flow.selectors))
 
@@ -332,8 +327,8 @@ def _by_the_number_of_observations(term: Term, found: Findings) -> Rule | None:
     if not parameters:
         of_priors = found.in_prior.data | found.forms.sizes_of(found.covered - found.unseen.certain).data
         return Rule.COUNTS_OBSERVATIONS if counts - of_priors else None
-    written_out = joined(_subject(other, found) for other in found.having("likelihood") if not other.is_constraint)
-    uniform = {name for name in parameters if found.forms.program.parameters[name].has_finite_volume}
+    written_out = joined(_subject(other, found) for other in found.likelihood)
+    uniform = {name for name in parameters if found.program.parameters[name].has_finite_volume}
     is_in_a_loop = bool(term.repeats.data & counts)
     explained = parameters <= found.covered | written_out.parameters | (uniform if is_in_a_loop else set())
     counts -= found.forms.sizes_of(parameters).data
@@ -359,7 +354,7 @@ def in_doubt(term: Term, found: Findings) -> Rule:
     """The kind of doubt to report for a term that no rule has claimed."""
     if not found.parameters_in(term.flow):
         return Rule.LOOSE_CONSTANT
-    lacking = found.parameters_in(_subject(term, found)) - found.covered
+    lacking = _lacking_a_prior(term, found)
     has_parents = found.parameters_in(term.flow) - lacking
     if lacking and has_parents and found.scoring and not _leads_elsewhere(lacking, term, found):
         return Rule.MAY_BE_UNSEEN

@@ -7,6 +7,7 @@ import numpy as np
 
 from stanbf.arrays import Array
 from stanbf.language.flow import Flow, Names, joined
+from stanbf.language.program import Program
 from stanbf.language.terms import Call, Term
 from stanbf.priors.roles.forms import Forms
 from stanbf.priors.roles.rules import Role, Rule
@@ -43,9 +44,23 @@ class Findings:
     settings: Names
     rules: dict[Term, Rule]
 
+    @property
+    def program(self) -> Program:
+        """The program whose terms these are."""
+        return self.forms.program
+
+    def numbers(self, *names: str) -> Array:
+        """All the numbers in these variables of the data, end to end."""
+        return np.concatenate([[], *(numbers_in(self.forms.run.data[name]) for name in names)])
+
     def having(self, role: Role) -> list[Term]:
         """The terms that run and have this role, in the order written."""
         return [term for term in self.forms.terms if term in self.rules and self.rules[term].role == role]
+
+    @cached_property
+    def likelihood(self) -> list[Term]:
+        """The likelihood's terms, apart from constraints such as a `reject`."""
+        return [term for term in self.having("likelihood") if not term.is_constraint]
 
     @cached_property
     def undecided(self) -> list[Term]:
@@ -88,10 +103,9 @@ class Findings:
         values = {name: numbers_in(value) for name, value in self.forms.run.data.items()}
         found = set(self.observed)
         for sample in (values[name] for name in self.forms.containers(self.observed & values.keys())):
+            extremes = np.array([sample.min(initial=np.inf), sample.max(initial=-np.inf)])
             for name, own in values.items():
-                repeated = (
-                    sample if own.size > 1 else np.array([sample.min(initial=np.inf), sample.max(initial=-np.inf)])
-                )
+                repeated = sample if own.size > 1 else extremes
                 # Small whole numbers are equal by chance.
                 if own.size and np.any((own % 1 != 0) | (np.abs(own) > 20)) and np.isin(own, repeated).all():
                     found.add(name)
@@ -100,7 +114,7 @@ class Findings:
     @cached_property
     def has_likelihood(self) -> bool:
         """Whether the program has a likelihood, even if these data switch it off."""
-        return bool(self.forms.scoring_data) or any(not term.is_constraint for term in self.having("likelihood"))
+        return bool(self.forms.scoring_data or self.likelihood)
 
     @cached_property
     def scores_something(self) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 from stanbf.language.flow import Flow, Names, joined
 from stanbf.language.program import Program
-from stanbf.language.terms import Call, Term
+from stanbf.language.terms import Call, Term, variates_of
 from stanbf.priors.distributions import location_slot
 
 Variate: TypeAlias = Literal["data", "parameters", "mixed", "number"]
@@ -101,7 +101,7 @@ class Forms:
             mixed = [names for call, names in zip(densities, each, strict=True) if self.variate(call) == "mixed"]
             return frozenset[str]().union(*each), all(len(names) <= 1 for names in mixed)
         if tails := [call for call in self.calls(term) if call.is_tail]:
-            return self.containers(joined(call.variate for call in tails).data), True
+            return self.containers(variates_of(tails).data), True
         flow = term.flow
         if flow.operations & SQUARING and self.containers(flow.residuals):
             return self.containers(flow.residuals), True

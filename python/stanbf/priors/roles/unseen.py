@@ -5,10 +5,11 @@ Such a parameter has no prior. Its density is part of the likelihood, and the ma
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 from stanbf.language.declarations import Variable
-from stanbf.language.flow import Names, joined
-from stanbf.language.terms import Call, Term
+from stanbf.language.flow import Flow, Names
+from stanbf.language.terms import Call, Term, variates_of
 from stanbf.priors.distributions import UNIVARIATE, location_slot
 from stanbf.priors.roles.forms import Forms
 
@@ -23,7 +24,7 @@ class Unseen:
 
 def find_unseen(forms: Forms, named: Names) -> Unseen:
     """The parameters that stand for observations, or may. `named` are the variables that the user calls observed."""
-    verdicts = {name: _is_unseen(_Candidate.of(forms, name), named) for name in forms.program.parameters}
+    verdicts = {name: _is_unseen(_Candidate(forms, name), named) for name in forms.program.parameters}
     return Unseen(
         frozenset(name for name, verdict in verdicts.items() if verdict),
         frozenset(name for name, verdict in verdicts.items() if verdict is None and name not in forms.run.empty),
@@ -32,24 +33,33 @@ def find_unseen(forms: Forms, named: Names) -> Unseen:
 
 @dataclass(frozen=True)
 class _Candidate:
-    """A parameter, and each density that runs with it in the variate."""
+    """A parameter that may stand for observations."""
 
     forms: Forms
-    variable: Variable
-    densities: list[tuple[Term, Call]]
-
-    @classmethod
-    def of(cls, forms: Forms, name: str) -> "_Candidate":
-        pairs = [(term, call) for term in forms.terms for call in forms.densities(term)]
-        return cls(forms, forms.program.parameters[name], [p for p in pairs if name in p[1].variate.parameters])
+    name: str
 
     @property
-    def name(self) -> str:
-        return self.variable.name
+    def variable(self) -> Variable:
+        return self.forms.program.parameters[self.name]
+
+    @cached_property
+    def densities(self) -> list[tuple[Term, Call]]:
+        """Each density that runs with it in the variate."""
+        pairs = ((term, call) for term in self.forms.terms for call in self.forms.densities(term))
+        return [(term, call) for term, call in pairs if self.name in call.variate.parameters]
 
     @property
     def calls(self) -> list[Call]:
         return [call for _, call in self.densities]
+
+    @property
+    def bounds(self) -> Flow:
+        return self.forms.bounds_of(self.name)
+
+    @property
+    def shape(self) -> Flow:
+        """What its bounds, its size and its place in its densities depend on."""
+        return self.bounds | self.forms.sizes_of([self.name]) | variates_of(self.calls)
 
     def marks(self) -> set[str]:
         """The roles that comments give to its densities."""
@@ -79,8 +89,7 @@ class _Candidate:
 
     def depends_on_others(self) -> bool:
         """Whether its mass does. Half of a distribution that is centred on zero is a half, whatever its scale."""
-        bounds = self.forms.bounds_of(self.name).parameters
-        others = [(bounds | call.variate.parameters | call.given.parameters) - {self.name} for call in self.calls]
+        others = [(self.bounds | call.variate | call.given).parameters - {self.name} for call in self.calls]
         return all(others) and not all(map(self._is_halved, self.calls))
 
     def shares_a_parameter_with_data(self) -> bool:
@@ -94,13 +103,12 @@ class _Candidate:
 
     def is_shaped_by_a_sample(self) -> bool:
         """Whether a series in the data gives its bounds, its size, or its place."""
-        flows = [self.forms.bounds_of(self.name), self.forms.sizes_of([self.name]), *(c.variate for c in self.calls)]
-        return any(self.forms.containers(flow.inputs) for flow in flows)
+        return bool(self.forms.containers(self.shape.inputs))
 
     def is_a_window_beside_data(self) -> bool:
         """As the time of exposure in `onset - exposure ~ lognormal(mu, s)`, which may be uniform in its window."""
         ends = [self.forms.program.flow_of([bound]).series for bound in self.variable.limits]
-        exact = joined(call.variate for call in self.calls).series
+        exact = variates_of(self.calls).series
         return len(ends) == 2 and all(ends) and ends[0] != ends[1] and bool(exact - ends[0] - ends[1])
 
     def twins(self, *, exactly: bool) -> bool:
@@ -144,9 +152,8 @@ class _Candidate:
 
 def _is_unseen(candidate: _Candidate, named: Names) -> bool | None:
     """Whether a parameter stands for observations. None if that is in doubt."""
-    forms, variable = candidate.forms, candidate.variable
+    forms, variable, bounds = candidate.forms, candidate.variable, candidate.bounds
     declared = forms.program.marked_role(variable.statement)
-    bounds = forms.bounds_of(variable.name)
     if variable.name in named:
         return True
     if not candidate.densities or "prior" in candidate.marks() or declared == "prior":
@@ -168,29 +175,25 @@ def _is_unseen(candidate: _Candidate, named: Names) -> bool | None:
 
 def _is_evidence(candidate: _Candidate) -> bool | None:
     """For a confined parameter from which nothing descends, which is there only for its mass."""
-    forms, variable = candidate.forms, candidate.variable
     if candidate.is_a_window_beside_data():
         return True if "likelihood" in candidate.marks() else None
     if candidate.depends_on_others():
         # It may instead be left over from a larger model, if nothing ties it to the data.
-        has_a_limit = any((call.variate | forms.bounds_of(variable.name)).data for call in candidate.calls)
+        has_a_limit = (candidate.bounds | variates_of(candidate.calls)).data
         is_tied = has_a_limit or candidate.is_shaped_by_a_sample() or candidate.shares_a_parameter_with_data()
-        return True if is_tied or not forms.scoring_data else None
+        return True if is_tied or not candidate.forms.scoring_data else None
     # A constant mass is evidence too, in a null model. But a parameter that is merely unused has one as well.
-    from_data = joined([forms.bounds_of(variable.name), forms.sizes_of([variable.name])]).data
-    from_data |= joined(call.variate for call in candidate.calls).data
-    if not (from_data or candidate.is_shaped_by_a_sample()):
+    if not (candidate.shape.data or candidate.is_shaped_by_a_sample()):
         return None if candidate.twins(exactly=True) else False
-    if candidate.twins(exactly=True) or not forms.scoring_data:
+    if candidate.twins(exactly=True) or not candidate.forms.scoring_data:
         return True
     return None if candidate.is_shaped_by_a_sample() or candidate.twins(exactly=False) else False
 
 
 def _is_unseen_predictor(candidate: _Candidate, named: Names) -> bool | None:
     """For a confined parameter that does lead to observations. As a rule that is a prior, cut to its bounds."""
-    forms, variable = candidate.forms, candidate.variable
-    bounds = forms.bounds_of(variable.name)
-    variates = joined(call.variate for call in candidate.calls)
+    forms, variable, bounds = candidate.forms, candidate.variable, candidate.bounds
+    variates = variates_of(candidate.calls)
     if not variable.limits or variates.parameters != {variable.name} or variates.operations - {"sum", "product"}:
         return False
     one_for_each = bounds.series & bounds.unsummarised

@@ -20,7 +20,7 @@ def assign_bounds(found: Findings, evaluator: Evaluator | None) -> dict[Switch, 
 
     With no `evaluator`, a bound from the observations stays in doubt unless a comment settles it.
     """
-    program, rules = found.forms.program, {}
+    program, rules = found.program, {}
     for bound in program.bounds:
         names = {name for name, variable in program.parameters.items() if variable.statement is bound.statement}
         flow = program.flow_of(list(bound.parts))

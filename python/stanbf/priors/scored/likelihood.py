@@ -11,8 +11,8 @@ from stanbf.arrays import Array
 from stanbf.errors import InputError
 from stanbf.language.flow import Names, joined
 from stanbf.language.instrument import MAX_SLOTS
-from stanbf.language.terms import Call, Term
-from stanbf.priors.roles.findings import Findings, numbers_in
+from stanbf.language.terms import Call, Term, variates_of
+from stanbf.priors.roles.findings import Findings
 from stanbf.priors.roles.rules import Rule
 from stanbf.priors.running.evaluator import EVERY_SLOT, Evaluator, valid_points
 from stanbf.priors.running.geometry import find_parameters
@@ -28,10 +28,10 @@ class Likelihood:
     found: Findings
     evaluator: Evaluator
 
-    @cached_property
+    @property
     def terms(self) -> list[Term]:
         """The likelihood's terms, apart from constraints such as a `reject`."""
-        return [term for term in self.found.having("likelihood") if not term.is_constraint]
+        return self.found.likelihood
 
     @cached_property
     def points(self) -> Array:
@@ -78,8 +78,8 @@ class Likelihood:
     @cached_property
     def is_discrete(self) -> bool:
         """Whether all that is scored has a probability, as far as the program shows."""
-        variables = self.found.forms.program.variables
-        is_whole = not self.written_out or all(variables[name].kinds == {"int"} for name in self.found.observed)
+        variables = self.found.program.variables
+        is_whole = not self.written_out or all(variables[name].is_whole for name in self.found.observed)
         return bool(self.calls) and is_whole and all(call.form != "lpdf" for call in self.calls)
 
     @cached_property
@@ -141,13 +141,13 @@ class Likelihood:
         recording = self.evaluator.record([term], self.points[:1], {term.number: EVERY_SLOT}, ())
         sizes = [len(recording.slot(term.number, slot).values) for slot in range(MAX_SLOTS)]
         visits = int(recording.visits[term.number]) // (1 if term.switch.whole else len(term.switch.parts))
-        data = [self.found.forms.run.data[name] for name in self.names]
+        data, total = [self.found.forms.run.data[name] for name in self.names], len(self.found.numbers(*self.names))
         # A sum over all the observations may have a longer one beside it, as over the edges of a field.
-        whole = [size for size in sizes if self.is_certain and size == sum(len(numbers_in(each)) for each in data)]
+        whole = [size for size in sizes if self.is_certain and size == total]
         passes = max(whole or sizes) or (visits if visits > 1 else None)
         # A pass over each row of a matrix, or of several vectors side by side, scores all their values.
         if self.is_certain and all(isinstance(rows, list) and len(rows) == passes for rows in data):
-            return sum(len(numbers_in(rows)) for rows in data)
+            return total
         return passes
 
     def selection(self, tally: Tally) -> Names:
@@ -160,10 +160,9 @@ class Likelihood:
             choosers |= frozenset[str]().union(*(flow.series - flow.predictors for flow in flows))
         # A user's own density may be told by whole numbers which values are censored.
         own = joined(call.given for call in self.calls if call.inner is not None and math.isnan(tally.censored))
-        flags = {name for name in own.placed & own.series if forms.program.variables[name].kinds == {"int"}}
+        flags = {name for name in own.placed & own.series if forms.program.variables[name].is_whole}
         censoring = [call for call in self.calls if call.is_tail or call.variate.parameters & unseen]
-        limits = joined(call.variate for call in censoring).data
-        limits |= joined(map(forms.bounds_of, unseen)).data
+        limits = (variates_of(censoring) | joined(map(forms.bounds_of, unseen))).data
         return (choosers if math.isnan(tally.count) else frozenset()) | limits | flags
 
     def trials(self, tally: Tally) -> Array:
@@ -176,8 +175,7 @@ class Likelihood:
             return np.unique(self.evaluator.arguments(self.terms, self.points[:1], second_slot).values)
         # Some observations may then take another branch, as zeros do under zero inflation.
         given = joined(call.flows[1] for call in calls)
-        data = self.found.forms.run.data
-        return np.unique(np.concatenate([[], *(numbers_in(data[name]) for name in given.placed & given.data)]))
+        return np.unique(self.found.numbers(*(given.placed & given.data)))
 
     def _of_values(self, calls: list[Call]) -> list[Call]:
         """Beside observations in the data, a 1 or a `y == 0` is an outcome that they imply, as in a hurdle model."""

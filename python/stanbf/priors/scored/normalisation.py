@@ -11,7 +11,6 @@ import numpy as np
 
 from stanbf.arrays import Array
 from stanbf.language.flow import joined
-from stanbf.priors.roles.findings import numbers_in
 from stanbf.priors.scored.likelihood import Likelihood
 
 #: The model is loaded about 300 times, so data with more numbers than this are left unchecked.
@@ -43,8 +42,8 @@ def check_normalisation(likelihood: Likelihood) -> Normalisation | None:
     if not _is_plain(likelihood):
         return None
     points = np.vstack([np.zeros(likelihood.evaluator.density.dimension), likelihood.points[:1]])
-    data, actual = likelihood.found.forms.run.data, likelihood.under({}, points)
-    series = {name: numbers_in(data[name]) for name in sorted(joined(t.value for t in likelihood.terms).series)}
+    actual = likelihood.under({}, points)
+    series = {name: likelihood.found.numbers(name) for name in sorted(joined(t.value for t in likelihood.terms).series)}
     # At each point, whether it matters that a variable's values differ. A predictor's do not at the origin.
     matters = {
         name: ~np.isclose(likelihood.under({name: np.full_like(values, values.min())}, points), actual)
@@ -64,7 +63,7 @@ def _is_plain(likelihood: Likelihood) -> bool:
     """Whether it reads only real numbers, which it treats alike. A whole number may be a count or a flag."""
     forms, terms = likelihood.found.forms, likelihood.terms
     flow, variables = joined(term.flow for term in terms), forms.program.variables
-    whole = {name for name in flow.data if variables[name].kinds == {"int"}} - forms.sizes_of(flow.series).data
+    whole = {name for name in flow.data if variables[name].is_whole} - forms.sizes_of(flow.series).data
     # A bound from the data, as on a shift, would move with the sample.
     is_bounded_by_data = any(forms.bounds_of(name).data for name in flow.parameters)
     conditions = forms.containers(joined(term.control for term in terms).inputs)

@@ -2,9 +2,7 @@
 
 import math
 
-import numpy as np
-
-from stanbf.priors.roles.findings import Findings, numbers_in
+from stanbf.priors.roles.findings import Findings
 from stanbf.priors.running.evaluator import Evaluator
 from stanbf.priors.scored.jacobian import with_jacobian
 from stanbf.priors.scored.likelihood import Likelihood
@@ -18,7 +16,6 @@ def record_observations(found: Findings, evaluator: Evaluator) -> Observations:
     """Run the likelihood, and record which values it scores and on what scale, so that two models can be compared."""
     likelihood = Likelihood(found, evaluator)
     names = likelihood.names
-    data = found.forms.run.data
     tally, is_a_density = _measured(likelihood)
     is_measured = not math.isnan(tally.values + tally.moving) and abs(tally.moving) < 1e-6
     scored = Scored(
@@ -36,13 +33,13 @@ def record_observations(found: Findings, evaluator: Evaluator) -> Observations:
         is_transformed=any(
             flow.operations and flow.data & names for flow in map(found.forms.scored_flow, likelihood.calls)
         ),
-        inputs={name: hash_of(numbers_in(data[name])) for name in sorted(names)},
-        selection={name: hash_of(numbers_in(data[name])) for name in sorted(likelihood.selection(tally) - names)},
+        inputs={name: hash_of(found.numbers(name)) for name in sorted(names)},
+        selection={name: hash_of(found.numbers(name)) for name in sorted(likelihood.selection(tally) - names)},
     )
     scored = with_jacobian(scored, likelihood)
     scale = likelihood.transforms if scored.jacobian != "present" else frozenset()
     trials = likelihood.trials(tally)
-    values = np.concatenate([[], *(numbers_in(data[name]) for name in names)])
+    values = found.numbers(*names)
     return Observations(
         tuple(sorted(names)),
         len(values),
@@ -62,7 +59,7 @@ def _measured(likelihood: Likelihood) -> tuple[Tally, bool | None]:
         return (not likelihood.scoring and weighted_tally(likelihood)) or tally, None
     if not found.is_a_density:
         return tally, False
-    values = numbers_in(likelihood.found.forms.run.data[found.name])
+    values = likelihood.found.numbers(found.name)
     return Tally(len(values), len(values), 0, float(hashed(values).sum())), True
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from stanbf.language.flow import joined
 from stanbf.language.terms import Term
-from stanbf.priors.roles.findings import Findings, numbers_in
+from stanbf.priors.roles.findings import Findings
 from stanbf.priors.roles.forms import SQUARING
 from stanbf.priors.scored.likelihood import Likelihood
 from stanbf.priors.scored.tally import Tally, hashed
@@ -19,19 +19,17 @@ _SQUARES = frozenset(["square", "dot_self", "squared_distance", "quad_form", "qu
 
 def lacks_constant(found: Findings, terms: list[Term]) -> bool:
     """Whether the terms are the kernel of a normal or of a count, in a program that has nothing to complete it."""
-    program, flow = found.forms.program, joined(term.value for term in terms)
+    program, flow = found.program, joined(term.value for term in terms)
     has_a_constant_term = any(not term.flow.parameters for term in found.having("likelihood"))
     if has_a_constant_term or any(map(_OF_A_CONSTANT.fullmatch, program.source.tokens)):
         return False
-    whole = [name for name in flow.data & found.observed if program.variables[name].kinds == {"int"}]
+    whole = [name for name in flow.data & found.observed if program.variables[name].is_whole]
     # Beside a series of reals, a lone whole number is only its size. A 0 or a 1 has no factorial to leave out.
     whole = [name for name in whole if name in flow.series or not flow.series]
-    has_factorials = any(numbers_in(found.forms.run.data[name]).max(initial=0) > 1 for name in whole)
+    has_factorials = any(found.numbers(name).max(initial=0) > 1 for name in whole)
     # A normal with a mean of 0 has no residuals. There, a power could as well be a Weibull's, which has no constant.
-    squares = (
-        SQUARING if flow.residuals else _SQUARES if _has_reals(found, flow.series & found.observed) else frozenset()
-    )
-    return bool(flow.operations & squares) or has_factorials
+    is_centred_normal = flow.operations & _SQUARES and _has_reals(found, flow.series & found.observed)
+    return bool(flow.operations & SQUARING if flow.residuals else is_centred_normal) or has_factorials
 
 
 def indicator_counts(found: Findings, terms: list[Term]) -> tuple[int, ...]:
@@ -43,8 +41,8 @@ def indicator_counts(found: Findings, terms: list[Term]) -> tuple[int, ...]:
     series = sorted(flow.series - flow.predictors | conditions)
     if found.named or not _has_reals(found, frozenset(series)):
         return ()
-    whole = [name for name in series if found.forms.program.variables[name].kinds == {"int"}]
-    flags = [values for name in whole if np.isin(values := numbers_in(found.forms.run.data[name]), (0, 1)).all()]
+    whole = [name for name in series if found.program.variables[name].is_whole]
+    flags = [values for name in whole if np.isin(values := found.numbers(name), (0, 1)).all()]
     return tuple(int(np.sum(values == mark)) for values in flags for mark in (0, 1))
 
 
@@ -52,14 +50,14 @@ def weighted_tally(likelihood: Likelihood) -> Tally | None:
     """If doubling one series doubles the whole log likelihood, that series holds the weights of another."""
     found, points = likelihood.found, likelihood.points
     flow = joined(term.value for term in likelihood.terms)
-    series = {name: numbers_in(found.forms.run.data[name]) for name in sorted(flow.series)}
+    series = {name: found.numbers(name) for name in sorted(flow.series)}
     for name, weights in series.items():
         plain = (found.named or flow.residuals) & series.keys() - {name}
         # Whole numbers beside a predictor may be the observations themselves, as in a table of frequencies.
         scored = plain or (series.keys() - {name} if np.any(weights % 1) else set())
         if not scored or not len(points):
             continue
-        is_whole = found.forms.program.variables[name].kinds == {"int"}
+        is_whole = found.program.variables[name].is_whole
         factor, scaled = (2, 2 * weights.astype(int)) if is_whole else (0.5, weights / 2)
         as_given = likelihood.evaluator.values(likelihood.terms, points)
         if np.allclose(likelihood.under({name: scaled}, points), factor * as_given, rtol=1e-9):
@@ -71,4 +69,4 @@ def weighted_tally(likelihood: Likelihood) -> Tally | None:
 
 
 def _has_reals(found: Findings, names: frozenset[str]) -> bool:
-    return any(found.forms.program.variables[name].kinds != {"int"} for name in names)
+    return any(not found.program.variables[name].is_whole for name in names)
