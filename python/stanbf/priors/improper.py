@@ -8,7 +8,6 @@ from itertools import product
 import numpy as np
 
 from stanbf.arrays import Array, ArrayFunction
-from stanbf.engine.draws import display_name
 from stanbf.engine.recording import Recording, Slot
 from stanbf.language.declarations import Variable
 from stanbf.language.instrument import MAX_SLOTS
@@ -18,7 +17,7 @@ from stanbf.priors.distributions import UNIVARIATE
 from stanbf.priors.integral.constant import Improper, Integrated
 from stanbf.priors.integral.remainder import terms_in
 from stanbf.priors.reading import reshaping_notes
-from stanbf.priors.running.evaluator import EVERY_SLOT, Evaluator, valid_points
+from stanbf.priors.running.evaluator import EVERY_SLOT, Evaluator, valid_points, varied
 from stanbf.priors.running.geometry import Parameter, elements, find_parameters
 
 # Unconstrained values that are far out, and yet well within floating point.
@@ -52,7 +51,7 @@ def _examined(improper: Improper, parameter: Parameter, reading: Integrated, eva
     remedy = _remedy(parameter.variable, reading)
     if parameter.kind != "elementwise":
         return replace(improper, remedy=remedy)
-    labels = [display_name(evaluator.density.names[place]) for place in parameter.stored]
+    labels = [evaluator.label(place) for place in parameter.stored]
     places = {label: index for index, label in enumerate(labels) if label in improper.forms}
     is_coefficient = parameter.name in (reading.found.in_likelihood | reading.found.in_prior).coefficients
     # A scale under a prior such as 1 / sigma has no units to lose.
@@ -77,8 +76,7 @@ def _divergence(parameter: Parameter, places: dict[str, int], reading: Integrate
     axes = [element.axis for element in elements(parameter, evaluator, points[0])]
 
     def heights(log_density: ArrayFunction, index: int, distances: Array) -> Array:
-        rows = np.repeat(points, len(distances), axis=0)
-        rows[:, parameter.free[index]] = np.tile(distances, len(points))
+        rows = np.vstack([varied(point, parameter.free[index], distances) for point in points])
         return log_density(rows).reshape(len(points), -1)
 
     def prior(rows: Array) -> Array:
@@ -121,10 +119,10 @@ def _effects(
     terms = [term for term in found.having("likelihood") if parameter.name in term.value.parameters]
     # A coefficient for groups acts through the prior of their effects.
     terms = terms or [t for t in found.having("prior") if any(parameter.name in c.given.parameters for c in t.calls)]
-    origin = np.zeros((1, evaluator.density.dimension))
+    origin = np.zeros(evaluator.density.dimension)
     watched = {call.number: EVERY_SLOT for term in terms for call in found.forms.calls(term) if call.number >= 0}
     watched |= {term.number: EVERY_SLOT for term in terms if not term.calls}
-    base = evaluator.arguments(terms, origin, watched)
+    base = evaluator.arguments(terms, origin[None], watched)
     # A design matrix is recorded once, and not again for each coefficient.
     for call in (call for term in terms for call in term.calls if call.number in watched):
         watched[call.number] = sum(
@@ -133,8 +131,7 @@ def _effects(
 
     effects = {}
     for label, index in places.items():
-        rows = np.tile(origin, (2, 1))
-        rows[:, parameter.free[index]] = _STEP, -_STEP
+        rows = varied(origin, parameter.free[index], [_STEP, -_STEP])
         ahead, behind = (evaluator.arguments(terms, row[None], watched) for row in rows)
         step = np.subtract(*evaluator.constrain(rows)[:, parameter.stored[index]])
         if ahead.values.shape == behind.values.shape:
@@ -155,8 +152,7 @@ def _powers(
     watched = {call.number: 1 << slot for call, slot in slots.items() if parameter.name in call.flows[slot].parameters}
     powers = {}
     for label, index in places.items() if watched else ():
-        rows = np.zeros((4, evaluator.density.dimension))
-        rows[:, parameter.free[index]] = *_FAR[:2], *-_FAR[:2]
+        rows = varied(np.zeros(evaluator.density.dimension), parameter.free[index], [*_FAR[:2], *-_FAR[:2]])
         scales = [evaluator.arguments(terms, row[None], watched).values for row in rows]
         if len({len(own) for own in scales}) == 1 and len(scales[0]):
             # The power shows at whichever end the parameter outgrows the rest of the scale.

@@ -114,7 +114,7 @@ def with_their_constants(steps: list[Step]) -> list[tuple[Step, float]]:
     return list(zip(steps, totals, strict=True))
 
 
-def variable_in(label: str) -> str:
+def _variable_in(label: str) -> str:
     """`b` for `b[2]`."""
     return label.partition("[")[0].partition(".")[0]
 
@@ -148,10 +148,9 @@ def _verdict(program: Program, steps: list[Step]) -> Prior:
 
 
 def _improper_in(step: Step, program: Program) -> list[Improper]:
-    found = []
-    for parameter in step.parameters if step.mass else ():
-        assert step.mass
-        forms = {label: form for label, form in step.mass.improper.items() if variable_in(label) == parameter.name}
+    found, improper = [], step.mass.improper if step.mass else {}
+    for parameter in step.parameters:
+        forms = {label: form for label, form in improper.items() if _variable_in(label) == parameter.name}
         # A form ends with the changes of the log density between four points.
         flat = all(set(form.split()[-3:]) == {"0"} for form in forms.values())
         if forms:

@@ -12,6 +12,7 @@ from stanbf.priors.integral.joint import improper_group, sampled
 from stanbf.priors.integral.numerical import gaussian, separable
 from stanbf.priors.integral.read_off import read_off
 from stanbf.priors.integral.remainder import Factor, Mass, Remainder, Step, terms_in
+from stanbf.priors.running.evaluator import varied
 from stanbf.priors.running.geometry import Parameter
 
 # An integral that is a power of its neighbours is recognised among this many of their values.
@@ -52,14 +53,14 @@ def _improper(group: list[Parameter], remainder: Remainder) -> Step:
 def _by_reading(parameter: Parameter, remainder: Remainder) -> Step | None:
     if not (integral := read_off(parameter, remainder)):
         return None
-    group, origin = integral.parameters, remainder.probes[:1]
-    step = Step(group, remainder.factors_on(group), Mass(float(integral(origin)[0])), "read off")
-    if not math.isfinite(integral(origin)[0]):
+    group, at_origin = integral.parameters, float(integral(remainder.probes[:1])[0])
+    if not math.isfinite(at_origin):
         return None
+    step = Step(group, remainder.factors_on(group), Mass(at_origin), "read off")
     if not (integral.functions and (neighbours := remainder.neighbours(group))):
         return step
     tests = _other_values(neighbours, remainder, 64)
-    changes = integral(tests) - integral(origin)
+    changes = integral(tests) - at_origin
     if simple := _if_constant(step, remainder, tests[~np.isnan(changes)], changes[~np.isnan(changes)]):
         return simple
     left = Factor(frozenset(other.name for other in neighbours), function=integral)
@@ -124,8 +125,7 @@ def _settle(step: Step, mass: Mass, remainder: Remainder, changes_at: ArrayFunct
     places = np.concatenate([other.free for other in neighbours])
     if len(places) > _MOST_POWERS or np.isnan(changes).any():
         return None
-    moved = np.tile(origin, (len(places), 1))
-    moved[np.arange(len(places)), places] += 0.5
+    moved = varied(origin, places, origin[places] + 0.5 * np.eye(len(places)))
     powers = np.round(changes_at(moved) / 0.5, 7)
     if not _is_negligible(changes - (tests - origin)[:, places] @ powers, mass):
         return None
@@ -160,8 +160,7 @@ def _if_constant(step: Step, remainder: Remainder, tests: Array, changes: Array)
 def _other_values(neighbours: list[Parameter], remainder: Remainder, count: int) -> Array:
     """Points that differ from the first probe in the neighbours alone: three other probes, and then far ones."""
     places, probes = np.concatenate([other.free for other in neighbours]), remainder.probes
-    tests = np.tile(probes[0], (count, 1))
-    tests[:, places] = probes[np.arange(1, count + 1) % len(probes)][:, places]
+    tests = varied(probes[0], places, probes[np.arange(1, count + 1) % len(probes)][:, places])
     tests[3:5, places] = np.array([[4.0], [-4.0]]) * np.abs(tests[3:5, places]) ** 0.25
     spreads = np.geomspace(1, 12, count - 5)[:, None]
     tests[5:, places] = spreads * np.random.default_rng(0).normal(size=(count - 5, len(places)))

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from stanbf.arrays import Array
-from stanbf.engine.draws import display_name
 from stanbf.estimators.bridge import bridge_sampling
 from stanbf.estimators.smc import MAX_DIMENSION, sequential_monte_carlo
 from stanbf.estimators.target import Target
 from stanbf.priors.integral.numerical import form
 from stanbf.priors.integral.remainder import Mass, Remainder
+from stanbf.priors.running.evaluator import varied
 from stanbf.priors.running.geometry import Parameter, elements, find_parameters, log_jacobian
 from stanbf.result import agree
 
@@ -24,21 +24,17 @@ _PROPOSALS = 2**17
 def improper_group(group: list[Parameter], remainder: Remainder) -> Mass | None:
     """Describe a prior with no finite integral by its values at points that depend on the bounds alone."""
     rows = np.tile(remainder.probes[0], (4, 1))
-    names = []
     for parameter in group:
         rows[:, parameter.free] = np.sin(np.outer(np.arange(4), 1 + np.arange(len(parameter.free))))
         for row in rows if parameter.kind == "elementwise" else ():
             for place, element in zip(parameter.free, elements(parameter, remainder.evaluator, row), strict=True):
                 row[place] = element.free(row[place])
-        names += list(parameter.stored)
     values = remainder.values(remainder.factors_on(group), rows)
     if not np.isfinite(values).all():
         return None
     stored = remainder.evaluator.constrain(rows)
-    forms = {
-        display_name(remainder.evaluator.density.names[i]): form(*stored[:2, i], *(values[1:] - values[0]))
-        for i in names
-    }
+    places = np.concatenate([parameter.stored for parameter in group])
+    forms = {remainder.evaluator.label(i): form(*stored[:2, i], *(values[1:] - values[0])) for i in places}
     return Mass(float(values[0]), improper=forms)
 
 
@@ -95,8 +91,7 @@ class _Integrand:
         return np.concatenate([self._evaluate(batch) for batch in batches])
 
     def _evaluate(self, positions: Array) -> Array:
-        rows = np.tile(self._point, (len(positions), 1))
-        rows[:, self.places] = np.where(self._stretched, np.sinh(positions), positions)
+        rows = varied(self._point, self.places, np.where(self._stretched, np.sinh(positions), positions))
         values = self._remainder.values(self._factors, rows, jacobian=True) - self.offset
         for other in self._elementwise:
             values -= log_jacobian(other, self._remainder.evaluator, rows if self._varying else self._point[None])

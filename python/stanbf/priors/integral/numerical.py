@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 
 from stanbf.arrays import Array, ArrayFunction, Generator
-from stanbf.engine.draws import display_name
 from stanbf.numerics.line import integrate_line
 from stanbf.numerics.quadrature import locate_peak
 from stanbf.priors.integral.remainder import Factor, Mass, Remainder, may_mix, operations_in, terms_in
+from stanbf.priors.running.evaluator import varied
 from stanbf.priors.running.geometry import Element, Parameter, elements
 
 MAX_GAUSSIAN_SIZE = 2000
@@ -48,12 +48,7 @@ def gaussian(parameter: Parameter, remainder: Remainder, rng: Generator, point: 
         return None
     if size > MAX_GAUSSIAN_SIZE or any(factor.is_wall or not factor.term for factor in factors) or may_mix(factors):
         return None
-
-    def placed(values: Array) -> Array:
-        rows = np.tile(point, (len(values), 1))
-        rows[:, parameter.free] = values
-        return rows
-
+    placed = partial(varied, point, parameter.free)
     # The gradient of a quadratic is linear, so its change along each axis is a row of the precision matrix.
     origin_and_axes = placed(np.vstack([np.zeros(size), np.eye(size)]))
     slopes = remainder.evaluator.slopes(terms_in(factors), origin_and_axes)[:, parameter.free]
@@ -91,9 +86,7 @@ def separable(parameter: Parameter, remainder: Remainder, rng: Generator, point:
         """The change in the log density, of the element's own value, as that one element moves."""
 
         def at(free_values: Array) -> Array:
-            rows = np.tile(point, (len(free_values), 1))
-            rows[:, parameter.free[index]] = free_values
-            return np.asarray(remainder.values(on, rows) - base)
+            return np.asarray(remainder.values(on, varied(point, parameter.free[index], free_values)) - base)
 
         free_values = maps[index].free(positions)
         return _past_overflow(at, free_values) if exponential and maps[index].unbounded else at(free_values)
@@ -130,7 +123,7 @@ def separable(parameter: Parameter, remainder: Remainder, rng: Generator, point:
             known[key] = integral.log_value, integral.error
         log_value, relative = known[key]
         if log_value == math.inf:
-            improper[_label(parameter, remainder, index)] = _form_of(element, profile)
+            improper[remainder.evaluator.label(parameter.stored[index])] = _form_of(element, profile)
             log_value = 0.0 if shared else float(profile[np.isfinite(profile)][0])
         total, error = total + anchor + log_value, error + relative
     return Mass(total, error, improper) if math.isfinite(total) and error < _MAX_ERROR else None
@@ -184,16 +177,11 @@ def _is_additive(
     ends = remainder.probes[rng.integers(len(remainder.probes), size=(2, 48))][:, :, parameter.free]
     ends[:, 24:] = rng.normal(size=ends[:, 24:].shape) * np.geomspace(1, 8, 24)[:, None]
     swapped = np.where(rng.random(ends.shape[1:]) < 0.5, ends, ends[::-1])
-    rows = np.tile(point, (4 * 48, 1))
-    rows[:, parameter.free] = np.concatenate([ends, swapped]).reshape(len(rows), -1)
+    rows = varied(point, parameter.free, np.vstack([*ends, *swapped]))
     values = remainder.values(factors, rows).reshape(4, -1)
     judged = remainder.is_walled(parameter) | np.isfinite(remainder.values([], rows).reshape(4, -1)).all(axis=0)
     before, after = (values[0] + values[1])[judged], (values[2] + values[3])[judged]
     return bool(np.isfinite(before).any() and np.allclose(before, after, rtol=1e-10, atol=1e-9))
-
-
-def _label(parameter: Parameter, remainder: Remainder, index: int) -> str:
-    return display_name(remainder.evaluator.density.names[parameter.stored[index]])
 
 
 def _form_of(element: Element, profile: Array) -> str:

@@ -6,7 +6,6 @@ by a loop, an index, a copy, or a transformed parameter.
 
 import math
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -19,14 +18,12 @@ from stanbf.language.terms import Call, Term
 from stanbf.language.tree import Node
 from stanbf.priors.distributions import MULTIVARIATE, UNIVARIATE, location_slot
 from stanbf.priors.integral.remainder import Remainder, may_mix, terms_in
-from stanbf.priors.running.evaluator import EVERY_SLOT
+from stanbf.priors.running.evaluator import EVERY_SLOT, varied
 from stanbf.priors.running.geometry import SIMPLEXES, Parameter, limits
 
 _ORDERED = {"ordered": -math.inf, "positive_ordered": 0.0}
 _ARGUMENTS_ONLY = EVERY_SLOT - 1
 _VALUES_AT_ONCE = 1_000_000
-# The lower and upper bounds of some values, (point, value), at unconstrained points.
-_Bounds = Callable[[Array], tuple[Array, Array]]
 
 
 @dataclass(frozen=True)
@@ -71,16 +68,13 @@ def read_off(parameter: Parameter, remainder: Remainder) -> ReadOff | None:
     terms = terms_in(factors)
     watched = {call.number: EVERY_SLOT for calls in components for call in calls}
     recording = remainder.evaluator.arguments(terms, remainder.probes[:1], watched)
-    # The first and the last component of each mixture must both be complete densities, of the same mass.
-    found = [
-        _log_mass(
-            group, [_recorded(t, calls[end], recording) for t, calls in zip(terms, components, strict=True)], remainder
-        )
-        for end in ((0, -1) if max(map(len, components)) > 1 else (0,))
-    ]
-    if len(found) > 1 and not all(each and not each.functions and each.constant == 0 for each in found):
-        return None
-    return found[0]
+    densities = [[_recorded(t, call, recording) for call in calls] for t, calls in zip(terms, components, strict=True)]
+    first = _log_mass(group, [each[0] for each in densities], remainder)
+    if all(len(each) == 1 for each in densities):
+        return first
+    # The two components of each mixture must both be complete densities.
+    second = _log_mass(group, [each[-1] for each in densities], remainder)
+    return first if all(each and not each.functions and each.constant == 0 for each in (first, second)) else None
 
 
 def _sharing_a_density(parameter: Parameter, remainder: Remainder) -> list[Parameter]:
@@ -101,9 +95,7 @@ def _components(term: Term, names: set[str], remainder: Remainder) -> list[Call]
             return []
     for call in calls:
         is_known = call.form == "lpdf" and call.inner is None and call.distribution in UNIVARIATE | MULTIVARIATE
-        is_plain = (
-            call.variate.parameters <= names and not call.variate.operations and not call.given.parameters & names
-        )
+        is_plain = call.variate.parameters <= names and not (call.variate.operations or call.given.parameters & names)
         if not (is_known and is_plain) or call.number < 0 or (term.control | term.repeats).parameters:
             return []
     return calls
@@ -148,12 +140,8 @@ def _of_elements(group: list[Parameter], own: Array, densities: list[_Density], 
     `own` are the group's values at the first probe. They are all different, so they identify the elements.
     """
 
-    def bounds(points: Array) -> tuple[Array, Array]:
-        pairs = [limits(member, remainder.evaluator, remainder.probes[0], points) for member in group]
-        lower, upper = (
-            np.hstack([np.broadcast_to(p[side], (len(points), p[side].shape[1])) for p in pairs]) for side in (0, 1)
-        )
-        return lower, upper
+    def bounds(points: Array) -> Array:
+        return np.dstack([limits(member, remainder.evaluator, remainder.probes[0], points) for member in group])
 
     lower, upper = bounds(remainder.probes)
     order, functions = np.argsort(own), []
@@ -193,15 +181,18 @@ def _of_ordered(parameter: Parameter, density: _Density, remainder: Remainder) -
     if least <= law.support[0]:
         return ReadOff([parameter], orders, [])
 
-    def bounds(points: Array) -> tuple[Array, Array]:
-        return np.full((len(points), size), least), np.full((len(points), size), np.inf)
+    def bounds(points: Array) -> Array:
+        return np.stack([np.full((len(points), size), end) for end in (least, np.inf)])
 
     mass = partial(_mass_within, density, bounds, np.arange(size), remainder)
     return ReadOff([parameter], orders, [mass]) if law.in_scipy else None
 
 
-def _mass_within(density: _Density, bounds: _Bounds, places: Array, remainder: Remainder, points: Array) -> Array:
-    """At each point, the log probability that the density gives to the bounds of the values that it scores."""
+def _mass_within(density: _Density, bounds: ArrayFunction, places: Array, remainder: Remainder, points: Array) -> Array:
+    """At each point, the log probability that the density gives to the bounds of the values that it scores.
+
+    `bounds` gives them at unconstrained points, (side, point, value).
+    """
     call, masses = density.call, []
     for batch in np.array_split(points, 1 + len(points) * (len(places) + points.shape[1]) // _VALUES_AT_ONCE):
         recording = remainder.evaluator.arguments([density.term], batch, {call.number: _ARGUMENTS_ONLY})
@@ -236,7 +227,7 @@ def _of_a_box(parameter: Parameter, remainder: Remainder) -> ReadOff | None:
 
     def log_widths(points: Array) -> Array:
         lower, upper = limits(parameter, remainder.evaluator, remainder.probes[0], points)
-        return np.broadcast_to(np.log(upper - lower).sum(axis=1), len(points))
+        return np.asarray(np.log(upper - lower).sum(axis=1))
 
     return ReadOff([parameter], 0.0, [log_widths]) if np.isfinite(log_widths(remainder.probes[:1])).all() else None
 
@@ -259,8 +250,7 @@ def _measured_lkj_constant(parameter: Parameter, remainder: Remainder) -> float:
     """The log integral of Stan's LKJ density, measured at the identity against the formula. It should be 0."""
     shape = _shape(parameter, remainder)
     size, count = shape[-1], math.prod(shape[:-2])
-    rows: Array = np.tile(remainder.probes[0], (1 + count, 1))
-    rows[:, parameter.free] = 0
+    rows = varied(remainder.probes[0], parameter.free, np.zeros((1 + count, 1)))
     # The last free value of each matrix is a partial correlation whose log density is (eta - 1) log(1 - r^2).
     rows[np.arange(1, count + 1), parameter.free.reshape(count, -1)[:, -1]] = 1
     factors = remainder.factors_on([parameter])

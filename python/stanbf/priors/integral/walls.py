@@ -13,7 +13,7 @@ from stanbf.language.terms import Call, Term
 from stanbf.priors.integral.remainder import Factor
 from stanbf.priors.roles.findings import Findings
 from stanbf.priors.running import rejections
-from stanbf.priors.running.evaluator import Evaluator, valid_points
+from stanbf.priors.running.evaluator import Evaluator, valid_points, varied
 from stanbf.priors.running.geometry import Parameter
 
 # Unconstrained values to try. The first few are too near zero for rounding to spoil a matrix.
@@ -57,9 +57,7 @@ def _moved(start: Array, parameter: Parameter, values: Array) -> Array:
     shape = (len(values), len(parameter.free))
     rng = np.random.default_rng(0)
     spread = values[:, None] * rng.uniform(0.7, 1, shape)
-    rows = np.tile(start, (3 * len(values), 1))
-    rows[:, parameter.free] = np.vstack([spread, *(spread * rng.choice([-1, 1], shape) for _ in range(2))])
-    return rows
+    return varied(start, parameter.free, np.vstack([spread, *(spread * rng.choice([-1, 1], shape) for _ in range(2))]))
 
 
 def _fails(parameter: Parameter, on: list[Term], start: Array, found: Findings, evaluator: Evaluator) -> bool:
@@ -104,8 +102,7 @@ def _where_defined(evaluator: Evaluator, on: list[Term], places: Array, start: A
 
     The other parameters stay at a valid point, where they cannot make the term overflow.
     """
-    rows = np.tile(start, (len(points), 1))
-    rows[:, places] = points[:, places]
+    rows = varied(start, places, points[:, places])
     values = evaluator.values(on, rows)
     # A density of zero still has a gradient. A point that Stan refuses has none.
     zero = np.flatnonzero(np.isneginf(values))

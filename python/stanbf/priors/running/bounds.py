@@ -8,7 +8,7 @@ from stanbf.language.flow import Flow
 from stanbf.language.switches import Switch
 from stanbf.priors.roles.findings import Findings
 from stanbf.priors.roles.rules import MARKED, Rule
-from stanbf.priors.running.evaluator import Evaluator, valid_points
+from stanbf.priors.running.evaluator import Evaluator, valid_points, varied
 from stanbf.priors.running.geometry import Parameter, find_parameters, limits
 from stanbf.priors.running.rejections import is_about_the_variate
 
@@ -67,12 +67,12 @@ def _ends_the_likelihood(
     if not len(points):
         return False
     outward = 1 if bound.parts[0].word == "upper" else -1
-    edge = limits(parameter, evaluator, points[0], points[:1])[outward > 0][0]
+    edge = limits(parameter, evaluator, points[0], points[:1])[int(outward > 0), 0]
     # At 0 and 1, a parameter's own range ends: a chance of 1.01 is undefined, whatever was observed.
     if not np.isfinite(edge).all() or (np.isin(np.abs(edge), (0, 1)).all() and not from_observations):
         return False
-    values = np.tile(evaluator.constrain(points[:1]), (2, 1))
-    values[:, parameter.stored] = edge + np.outer([-outward, outward], _STEP * np.where(edge == 0, 1, np.abs(edge)))
+    either_side = edge + np.outer([-outward, outward], _STEP * np.where(edge == 0, 1, np.abs(edge)))
+    values = varied(evaluator.constrain(points[:1])[0], parameter.stored, either_side)
     lifted = replace(evaluator, lifted=frozenset([bound.number]))
     inside, outside = lifted.values(terms, evaluator.density.unconstrain(values, off=lifted.lifted))
     explained = from_observations or all(map(is_about_the_variate, evaluator.density.rejections))

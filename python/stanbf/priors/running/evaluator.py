@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from stanbf.arrays import Array, ArrayFunction
 from stanbf.engine.data import Data
 from stanbf.engine.density import Density
-from stanbf.engine.draws import variable_of
+from stanbf.engine.draws import display_name, variable_of
 from stanbf.engine.recording import Recording
 from stanbf.language.flow import Names
 from stanbf.language.program import Program
@@ -78,12 +78,30 @@ class Evaluator:
         """The parameters on their declared scales, (point, value), with the `lifted` bounds made infinite."""
         return self.density.constrain(points, off=self.lifted)
 
+    def label(self, place: int) -> str:
+        """The name of one value of a constrained draw as a program would write it, such as `b[2]`."""
+        return display_name(self.density.names[place])
+
     def all_but(self, terms: Collection[Term]) -> set[int]:
         """The switches to turn off, so that only these terms are added and only what they need is computed."""
         others = [term for term in self.program.terms if term not in terms]
         needed = {number for term in terms for number in term.flow.needs}
         calls = {call.number for term in others for call in term.calls if call.number >= 0} - needed
         return ({term.number for term in others} - self.guards) | calls | self.lifted
+
+
+def varied(point: Array, places: Array, values: ArrayLike) -> Array:
+    """Copies of one point, (copy, dimension), in which the entries at `places` take each row of `values` in turn.
+
+    With a single place, a row may be a plain number.
+
+    >>> varied(np.zeros(3), np.array([0, 2]), [[1, 2], [3, 4]])
+    array([[1., 0., 2.],
+           [3., 0., 4.]])
+    """
+    rows = np.tile(point, (np.shape(values)[0], 1))
+    rows[:, places] = values
+    return rows
 
 
 def starting_points(dimension: int) -> Array:

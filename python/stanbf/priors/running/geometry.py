@@ -9,7 +9,7 @@ from stanbf.arrays import Array
 from stanbf.engine.draws import variable_of
 from stanbf.language.declarations import Variable
 from stanbf.numerics.line import Axis
-from stanbf.priors.running.evaluator import Evaluator
+from stanbf.priors.running.evaluator import Evaluator, varied
 
 SIMPLEXES = ("simplex", "row_stochastic_matrix", "column_stochastic_matrix")
 
@@ -83,22 +83,20 @@ def find_parameters(evaluator: Evaluator) -> list[Parameter]:
     return found
 
 
-def limits(parameter: Parameter, evaluator: Evaluator, known: Array, points: Array) -> tuple[Array, Array]:
-    """The lower and upper bounds of an elementwise parameter, (point, value). `known` is any valid point."""
+def limits(parameter: Parameter, evaluator: Evaluator, known: Array, points: Array) -> Array:
+    """The lower and upper bounds of an elementwise parameter, (side, point, value). `known` is any valid point."""
     axes = [element.axis for element in elements(parameter, evaluator, known)]
-    lower, upper = np.array([[axis.lower, axis.upper] for axis in axes]).T[:, None]
+    ends = np.array([[axis.lower, axis.upper] for axis in axes]).T[:, None]
     if not (parameter.shaped_by and parameter.variable.limits):
-        return lower, upper
+        return np.broadcast_to(ends, (2, len(points), len(axes)))
     rows = points.copy()
     rows[:, parameter.free] = 0
     middle = evaluator.constrain(rows)[:, parameter.stored]
     rows[:, parameter.free] = 1
     half = (evaluator.constrain(rows)[:, parameter.stored] - middle) / math.tanh(0.5)
     # An unconstrained 0 maps to midway between two bounds, or to exp(0) = 1 away from a single one.
-    distance = np.where(np.isfinite(lower) & np.isfinite(upper), half, 1.0)
-    moved_lower = np.where(np.isfinite(lower), middle - distance, lower)
-    moved_upper = np.where(np.isfinite(upper), middle + distance, upper)
-    return moved_lower, moved_upper
+    distance = np.where(np.isfinite(ends).all(axis=0), half, 1.0)
+    return np.where(np.isfinite(ends), [middle - distance, middle + distance], ends)
 
 
 def elements(parameter: Parameter, evaluator: Evaluator, point: Array) -> list[Element]:
@@ -106,8 +104,7 @@ def elements(parameter: Parameter, evaluator: Evaluator, point: Array) -> list[E
 
     They are read from small steps, since a large one could break the bounds of a later parameter.
     """
-    rows = np.tile(point, (4, 1))
-    rows[:, parameter.free] = np.array([[-1.0], [0.0], [1.0], [2.0]])
+    rows = varied(point, parameter.free, [[-1.0], [0.0], [1.0], [2.0]])
     found = []
     for before, middle, after, further in evaluator.constrain(rows)[:, parameter.stored].T.tolist():
         step = after - middle

@@ -14,7 +14,7 @@ from stanbf.engine.recording import Recording
 from stanbf.language.terms import Call, Term
 from stanbf.priors.distributions import UNIVARIATE, location_slot
 from stanbf.priors.roles.forms import Forms
-from stanbf.priors.running.evaluator import Evaluator
+from stanbf.priors.running.evaluator import Evaluator, varied
 from stanbf.priors.running.geometry import Parameter
 
 _SIDES = {"lccdf": 1.0, "lcdf": -1.0}
@@ -108,11 +108,9 @@ def tally_unseen(
 
 def _range_of(parameter: Parameter, terms: list[Term], calls: list[Call], evaluator: Evaluator, point: Array) -> Array:
     """The least and the most that each variate can be, (2, value), as the parameter goes from end to end."""
-    ends = []
-    for side in (-1, 1):
-        row = point.copy()
-        row[parameter.free] = side * (_TO_A_BOUND if parameter.variable.limits else 10 * _ENDLESS)
-        ends.append(evaluator.arguments(terms, row[None], {call.number: 1 for call in calls}).values)
+    far = _TO_A_BOUND if parameter.variable.limits else 10 * _ENDLESS
+    rows, watched = varied(point, parameter.free, [[-far], [far]]), {call.number: 1 for call in calls}
+    ends = [evaluator.arguments(terms, row[None], watched).values for row in rows]
     if len(ends[0]) != len(ends[1]):
         return np.empty(0)
     return np.sort(np.where(np.abs(ends) < 1e-25, 0.0, ends)[:, ends[0] != ends[1]], axis=0)
