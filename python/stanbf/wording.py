@@ -53,6 +53,11 @@ def worded(text: str) -> str:
     return _MARK.sub(lambda mark: _marked_option(mark).worded(interface.get()), text)
 
 
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """A number with its noun, such as "1 row" or "1,200 rows"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
 def options_in(text: str) -> tuple[Option, ...]:
     """The options that a text names, before it is worded."""
     return tuple(dict.fromkeys(map(_marked_option, _MARK.finditer(text))))

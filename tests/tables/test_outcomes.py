@@ -82,6 +82,7 @@ def test_trials_in_other_forms(content, options, expected):
         (lines("side", "heads", "#REF!", "tails"), {"success": "heads"}, "row 3: '#REF!' is not an outcome"),
         (lines("answer,count", "yes,7", "no,3"), {"column": "answer"}, "a table of counts"),
         (lines("a,b", "1,0", "0,0", "1,1"), {}, "choose one of the columns"),
+        (lines("side", "heads", "tails", "heads"), {"success": "head"}, "'head' does not occur"),
     ],
 )
 def test_trials_in_doubt_are_refused(content, options, message):
@@ -194,6 +195,9 @@ def test_expected_counts_in_every_form(cli):
         stanbf.dice(pd.Series(rolls).value_counts(), chances={"d": 1, "a": 9, "b": 3, "c": 3}, exact_only=True),
         stanbf.dice(rolls=rolls, categories=list("abcd"), chances=[9, 3, 3, 1], exact_only=True),
         dice(table),
+        dice(lines("kind;count;expected", "a;315;56,25 %", "b;108;18,75 %", "c;101;18,75 %", "d;32;6,25 %")),
+        dice(lines("kind,count,expected", "a,315,56.25%", "b,108,18.75%", "c,101,18.75%", "d,32,6.25%")),
+        stanbf.dice(PEAS, chances=["56.25%", "18.75%", "18.75%", "6.25%"], exact_only=True),
         dice(lines("face,count,expected", "4,32,1", "1,315,9", "2,108,3", "3,101,3")),
     ]
     truth = dice_truth(PEAS, [9 / 16, 3 / 16, 3 / 16, 1 / 16])
@@ -227,3 +231,55 @@ def test_chances_for_numbered_rows_that_are_out_of_order_need_an_order():
 def test_the_chances_of_a_table_follow_their_rows(heading):
     found = stanbf.dice(rolls=write("t.csv", f"face,count,{heading}\n2,30,0.75\n1,10,0.25\n"), exact_only=True)
     assert (found.counts, found.chances) == ((10, 30), (0.25, 0.75))
+
+
+@pytest.mark.parametrize("rolls", [[1, 1, 1, 1, 2, 3, 3, 5, 6], [5, 4, 3, 2, 1, 1], [1] * 5, [2, 3]])
+@pytest.mark.parametrize("options", [{}, {"chances": [1, 1, 1, 1, 1, 2]}, {"faces": 8}])
+def test_counts_by_face_keep_the_faces_that_never_came_up(rolls, options):
+    expected = stanbf.dice(rolls=rolls, exact_only=True, **options)
+    assert len(expected.counts) == options.get("faces", 6)
+    for counts in (Counter(rolls), pd.Series(rolls).value_counts(), pd.Series(rolls, dtype=float).value_counts()):
+        assert stanbf.dice(counts, exact_only=True, **options) == expected
+
+
+def test_counts_by_name_and_of_larger_dice():
+    assert stanbf.dice({"a": 2, "b": 1}, chances={"a": 1, "b": 1, "c": 2}, exact_only=True).counts == (2, 1, 0)
+    assert stanbf.dice(dict.fromkeys(range(1, 9), 2), exact_only=True).counts == (2,) * 8
+    assert stanbf.dice(pd.Series([2, 1], index=range(2, 4)), exact_only=True).counts == (0, 2, 1, 0, 0, 0)
+    with pytest.raises(InputError, match="has face 8, but not every face below"):
+        stanbf.dice({1: 2, 8: 1})
+
+
+def test_a_die_that_may_be_smaller_is_a_question():
+    counts = {1: 10, 2: 20, 3: 12, 4: 9}
+    table = lines("face,count", *(f"{face},{count}" for face, count in counts.items()))
+    for data in ({"rolls": write("d4.csv", table)}, {"rolls": list(Counter(counts).elements())}, {"counts": counts}):
+        with pytest.raises(InputError, match="Give `faces=4` or `faces=6`"):
+            stanbf.dice(**data, exact_only=True)
+        found = stanbf.dice(**data, faces=4, exact_only=True)
+        assert found.log_bf10 == pytest.approx(dice_truth([10, 20, 12, 9], [1 / 4] * 4))
+    assert dice(table + "6,0\n").counts == dice(table, faces=6).counts == (10, 20, 12, 9, 0, 0)
+
+
+def test_a_first_row_that_is_taken_as_data_is_in_the_result(cli):
+    path = write("t.csv", pd.Series([1, 0, 1, 1, 1, 0, 1, 1]).to_csv(index=False))
+    ran = cli("binomial", path, "--exact-only")
+    assert "(first row taken as data)" in ran.out
+    assert "pass --column 0" in ran.err
+    found = cli("binomial", path, "--column", 0, "--exact-only", "--json").json
+    assert (found["successes"], found["trials"], found["headerless"]) == (6, 8, False)
+    assert dice(lines(1, 6, 3)).headerless
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        lines('"","x"', '"1",TRUE', '"2",FALSE', '"3",NA', '"4",TRUE'),
+        pd.Series([1, 0, 1]).to_csv(),
+        pd.Series([True, False, True]).to_csv(),
+        pd.Series([1, 0, None, 1]).to_csv(index=False),
+    ],
+)
+def test_the_header_of_a_nameless_column(content, capfd):
+    found = binomial(content)
+    assert (found.successes, found.trials, found.headerless, capfd.readouterr().err) == (2, 3, False, "")

@@ -1,5 +1,6 @@
 """Files as people save them."""
 
+import gzip
 import io
 import sys
 
@@ -43,6 +44,11 @@ SAME = {
     "write.csv": '"","age","casualties"\n' + "".join(f'"{i}",{row}\n' for i, row in enumerate(ROWS, 1)),
     "write.table": '"age" "casualties"\n'
     + "".join(f'"{i}" {row.replace(",", " ")}\n' for i, row in enumerate(ROWS, 1)),
+    "to_string": FRAME.to_string(),
+    "to_string of chosen rows": FRAME.set_axis(range(3, 48, 3)).to_string(),
+    "to_csv with no names": pd.DataFrame(FRAME.to_numpy()).to_csv(),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "a comment and no header": "# made by\n# Ann\n# in May 2020\n" + "\n".join(ROWS).replace(",", " "),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "a column of labels": "band,age,casualties\n" + "".join(f"b{i},{row}\n" for i, row in enumerate(ROWS)),
     "thousands": "a\tb\n" + "".join(f"{a * 50:,.1f}\t{b * 100:,.0f}\n" for a, b in FRAME.to_numpy()),
@@ -120,6 +126,11 @@ def test_skipped_titles_are_pointed_out(capfd):
         (CLEAN.replace(".", ","), "more values than the header"),
         ("id,x,y\na,1,2\nb,2,1\nc,3,5\nTotal,6,8\n", "'Total', which is not data"),
         ("", "is empty"),
+        ("who,1,2\nA,1.2,3.4\nB,2.5,1.1\nC,3.1,2.9\n", "either names or data"),
+        ("A,1950,2010\nB,1800,2300\nC,3100,2900\nD,700,2200\n", "either names or data"),
+        ("x y\n1 2\n3 5 6\n4 4\n", "quotation marks around a value"),
+        (b"PK\x03\x04\xff", "is compressed"),
+        (gzip.compress(CLEAN.encode())[:40], "damaged gzip"),
         ("x,y\nlow,low\n1,2\n3,5\n4,4\n", r"rows 1 \(x, y\) and 2 \(low, low\) of t.csv could each be the header"),
         ("low,7\n1,2\n3,5\n4,4\n", "either names or data"),
         (",,a\n,b,\nc,,\n,,d\n", "row 2: 'b' is not a number"),
@@ -213,3 +224,49 @@ def test_a_name_in_angle_brackets_is_no_limit():
     assert read(saved("<age>,y\n" + rows)).columns == ("<age>", "y")
     with pytest.raises(InputError, match="<LOD"):
         read(saved("x,y\n<LOD,3\n" + rows))
+
+
+@pytest.mark.parametrize("top", ["country,2019,2020", "GDP\n\ncountry,1990,2020", ",2019,2020", "By,me\nwho,2020,2019"])
+def test_years_beside_labels_are_names(top):
+    found = read(saved(f"{top}\nA,1.2,3.4\nB,2.5,1.1\nC,3.1,2.9\nD,0.7,2.2\nE,1.9,0.8\n"))
+    assert (found.n, found.r) == (5, pytest.approx(-0.155, abs=1e-3))
+    assert found.columns == tuple(top.split(",")[-2:])
+
+
+def test_years_head_a_workbook():
+    FRAME.set_axis([2019, 2020], axis=1).rename(index="band {}".format).to_excel("t.xlsx", index_label="band")
+    assert (read("t.xlsx").n, read("t.xlsx").r) == (15, pytest.approx(R))
+
+
+@pytest.mark.parametrize("content", ["A,1990,2020\nB,1985,2001\nC,1970,2011\n", "A,1,2\nA,3,1\nB,4,4\n"])
+def test_a_first_row_like_the_rest_is_data(content):
+    assert read(saved(content)).n == 3
+
+
+@pytest.mark.parametrize("separator", " ,\t")
+@pytest.mark.parametrize("comments", ["# ", "#", "## "])
+def test_a_header_from_numpy(separator, comments):
+    values, names = np.random.default_rng(1).normal(size=(8, 4)), ("age", "height", "weight", "pay")
+    np.savetxt("t.txt", values, delimiter=separator, header=separator.join(names), comments=comments)
+    assert read("t.txt").columns == names
+    assert read("t.txt", "age", "weight").r == pytest.approx(np.corrcoef(values.T)[0, 2])
+    assert read("t.txt", "height", "pay").r == pytest.approx(np.corrcoef(values.T)[1, 3])
+
+
+def test_a_number_sign_can_be_a_name():
+    assert read(saved("# x y\n1 1 2\n2 3 5\n3 4 4\n")).columns == ("#", "x", "y")
+    assert read(saved("# of pets,y\n1,2\n3,5\n4,4\n")).columns == ("# of pets", "y")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (([1, 2, 3, 5], [2, 1, 4, 7]), "Pass two series as one table"),
+        ((FRAME, "age"), "chooses only `age`"),
+        ((FRAME, ["age", "z"]), "the table has no column `z`"),
+        ((FRAME[:1],), "has 1 row in"),
+    ],
+)
+def test_a_fault_in_memory_is_named(arguments, message):
+    with pytest.raises(InputError, match=message):
+        stanbf.correlation(*arguments)

@@ -1,5 +1,7 @@
 """Is the chance of a success p0, or does it follow a beta prior? The programs are in stan/binomial/."""
 
+import os
+from collections.abc import Sized
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Self
 
@@ -14,14 +16,14 @@ from stanbf.arrays import Generator
 from stanbf.errors import InputError
 from stanbf.estimators.savage_dickey import Ratio
 from stanbf.exact.binomial import SHAPES, Chance, Count, Shape, binomial_log_bf10, binomial_posterior, log_beta_mass
-from stanbf.exact.hypotheses import describe_range, range_of
+from stanbf.exact.hypotheses import describe_range, range_of, require_within
 from stanbf.inference.fit import Fit
 from stanbf.options.base import Options, Words
 from stanbf.options.groups import AnswerOptions, Direction, FileOptions, Settings
 from stanbf.result import Omitted
 from stanbf.tables.labels import find_outcome, listed
 from stanbf.tables.trials import read_trials
-from stanbf.wording import Option
+from stanbf.wording import Option, counted, interface
 
 _ANY_CHANCE = (0.0, 1.0)
 
@@ -40,6 +42,14 @@ class BinomialInput(Options):
     success: Annotated[Any, Words("VALUE")] = Field(
         default=None, description="The outcome that counts. By default it is 1, +, true or yes"
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_table_for_a_total(cls, values: dict[str, Any]) -> dict[str, Any]:
+        is_table = isinstance(values.get("successes"), Sized | os.PathLike) and "trials" not in values
+        if is_table and interface.get() == "python":
+            raise InputError(f"{Option('successes')} is a total. Pass a file or a list of trials as `data=`.")
+        return values
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -74,7 +84,7 @@ class Binomial(OneParameter):
     """`posterior_shapes` can be given as the `prior` of the next test.
 
     For trials from a table, `success` and `failures` are the values in its `column` that counted as each, and
-    `dropped` counts the rows that had no value.
+    `dropped` counts the rows that had no value. `headerless` says that a file's first row was taken as a trial.
     """
 
     successes: int
@@ -86,6 +96,7 @@ class Binomial(OneParameter):
     success: Omitted[str] = None
     failures: tuple[str, ...] = ()
     dropped: int = 0
+    headerless: bool = False
 
     def tested(self) -> Tested:
         before = binomial_posterior(0, 0, self.p0, *self.prior_shapes, self.limits)
@@ -97,10 +108,10 @@ class Binomial(OneParameter):
         return [("Next prior", "Beta({:g}, {:g})".format(*self.posterior_shapes))]
 
     def describe_data(self) -> str:
-        text = f"{self.successes:,} successes in {self.trials:,} trials"
+        text = f"{counted(self.successes, 'success', 'successes')} in {counted(self.trials, 'trial')}"
         if self.success is not None:
             text += f", counting {self.success}" + (f" against {listed(self.failures)}" if self.failures else "")
-        return describe_column(text, self.column, self.dropped)
+        return describe_column(text, self.column, self.dropped, headerless=self.headerless)
 
     def robustness(self) -> Curve:
         scales = np.geomspace(0.1, 100, 61)
@@ -139,9 +150,8 @@ def binomial(
     observed = np.asarray(tally.rolls == find_outcome(success, tally.names))
     test = _test(int(observed.sum()), len(observed), prior, direction, answer, settings)
     others = tuple(name for name in tally.names if name != success)
-    return replace(
-        test, observed=observed, column=tally.column, success=success, failures=others, dropped=tally.dropped
-    )
+    test = replace(test, observed=observed, success=success, failures=others)
+    return replace(test, column=tally.column, dropped=tally.dropped, headerless=tally.headerless)
 
 
 def _test(
@@ -149,6 +159,7 @@ def _test(
 ) -> Binomial:
     p0, (a, b) = prior.p0, prior.prior
     limits = range_of(direction.range, p0, *_ANY_CHANCE)
+    require_within(Option("probability"), direction.probability, *_ANY_CHANCE)
     exact, log_mass = binomial_log_bf10(successes, trials, p0, a, b, limits), log_beta_mass(a, b, *limits)
     require_stan_count(trials, answer)
     require_stan_mass(log_mass, answer)

@@ -1,5 +1,7 @@
 """The faces of a dice test: matching each count with its name, its prior shape and its chance under H0."""
 
+import math
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Self, TypeAlias
@@ -10,17 +12,20 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from stanbf import progress
 from stanbf.errors import InputError
-from stanbf.exact.binomial import MAX_FACES, Count, Faces
+from stanbf.exact.binomial import MAX_FACES, Count, Faces, dice_log_bf10
 from stanbf.options.base import Options, Words, from_a_fraction, validated
 from stanbf.options.groups import FileOptions
-from stanbf.tables.labels import find_outcome, listed
+from stanbf.tables.labels import Labels, find_outcome, listed, outcome_key
+from stanbf.tables.numbers import are_percentages, tidy
 from stanbf.tables.rolls import read_rolls
 from stanbf.tables.tally import Tally
-from stanbf.wording import Option
+from stanbf.wording import Option, counted
 
 #: One number for each face: in order, or by name.
 ByCategory: TypeAlias = Sequence[float] | Mapping[Any, float]
 _USUAL_FACES = 6
+# Top faces that never came up are assumed to exist only if they change the Bayes factor by less than this factor.
+_MOST_ASSUMED = 10
 
 
 class DiceInput(Options):
@@ -52,6 +57,8 @@ class DiceInput(Options):
     def _is_consistent(self) -> Self:
         if (self.counts is None) == (self.rolls is None):
             raise InputError(f"give either a file of rolls or {Option('counts')}.")
+        if isinstance(self.counts, str | os.PathLike | pd.DataFrame):
+            raise InputError(f"{Option('counts')} takes one number for each face. Pass a file or a table as `rolls=`.")
         if self.counts is not None and self.column is not None:
             raise InputError(f"{Option('column')} is for a file of rolls, so it cannot go with {Option('counts')}.")
         if len(set(self.categories)) < len(self.categories):
@@ -69,10 +76,12 @@ class _Numbers:
 
     @classmethod
     def of(cls, option: Option, given: Any) -> "_Numbers":
-        is_labelled = isinstance(given, pd.Series) and not isinstance(given.index, pd.RangeIndex)
+        is_labelled = isinstance(given, pd.Series) and not given.index.identical(pd.RangeIndex(len(given)))
         by_name = dict(given.items()) if isinstance(given, Mapping) or is_labelled else {}
         try:
             listing = np.array(list(by_name.values()) if by_name else given, dtype=object, ndmin=1)
+            if are_percentages(listing):
+                listing = np.array([tidy(cell).removesuffix("%") for cell in listing], dtype=object)
             values = np.frompyfunc(from_a_fraction, 1, 1)(listing).astype(float)
         except (TypeError, ValueError):
             raise InputError(f"{option} takes numbers: one for each face, as a list or by name.") from None
@@ -104,15 +113,16 @@ def categorised(given: DiceInput, file: FileOptions) -> tuple[Tally, list[float]
     counts, faces = given.counts, given.faces
     shapes = _Numbers.of(Option("alpha"), given.alpha)
     null = None if given.chances is None else _Numbers.of(Option("chances"), given.chances)
-    names = given.categories
-    if not names and counts is None:
-        names = (null.names if null else ()) or shapes.names
-
+    names = given.categories or (null.names if null else ()) or shapes.names
+    size = faces or len(names) or (len(null.values) if null else len(shapes.values) if len(shapes.values) > 1 else 0)
     if counts is None:
-        implied = len(names) or (len(null.values) if null else len(shapes.values) if len(shapes.values) > 1 else 0)
-        tally = read_rolls(given.rolls, given.column, faces or implied or _USUAL_FACES, names, file)
+        tally = read_rolls(given.rolls, given.column, size or _USUAL_FACES, names, file)
     else:
-        tally = _given_counts(counts)
+        tally = _given_counts(counts, size, by_name=bool(names))
+        # Counts keep their own order, unless the other lists name a category that they lack.
+        names = names if 0 < len(tally.names) < len(names) else given.categories
+    if not size:
+        _require_known_size(tally, shapes.values)
     # Named rolls come in the order in which they happened to fall, which no list of chances can follow. If numbered
     # rows are out of order, a list could follow either the rows or the numbers.
     is_ordered = bool(names) or not (tally.is_reordered or (tally.names and tally.rolls is not None))
@@ -129,13 +139,36 @@ def categorised(given: DiceInput, file: FileOptions) -> tuple[Tally, list[float]
     return tally, alpha, _as_chances(null.option, values, int(tally.counts.sum()))
 
 
-def _given_counts(counts: ByCategory) -> Tally:
+def _given_counts(counts: ByCategory, faces: int, by_name: bool) -> Tally:
+    """Numbered keys, as from `Counter(rolls)`, are read as a table's are: in any order, and without unseen faces."""
     given = _Numbers.of(Option("counts"), counts)
     whole = [validated("each count", Count, count) for count in given.values]
     tally = Tally(np.array(whole, dtype=int), given.names)
-    # As from `Counter(rolls)`, whose faces are in no particular order.
-    is_numbered = given.names and all(map(str.isdecimal, given.names))
-    return tally.in_order(sorted(given.names, key=int)) if is_numbered else tally
+    keys = list(map(outcome_key, given.names))
+    if not keys or not all(map(str.isdecimal, keys)):
+        return tally
+    numbers, size = list(map(int, keys)), faces or _USUAL_FACES
+    if not by_name and 1 <= min(numbers) <= size:
+        if max(numbers) <= size or (not faces and max(numbers) == len(numbers)):
+            return tally.regrouped(Labels([], np.array(numbers) - 1), max(size, *numbers))
+        if not faces:
+            raise InputError(
+                f"{Option('counts')} has face {max(numbers)}, but not every face below it. "
+                f"Give {Option('faces')}, or {Option('categories')} if these are all that can come up."
+            )
+    return tally.in_order(sorted(keys, key=int))
+
+
+def _require_known_size(tally: Tally, alpha: list[float]) -> None:
+    """Refuse to assume six faces if the data could come from a smaller die, with quite another Bayes factor."""
+    counts, highest = tally.counts.tolist(), tally.highest or 0
+    if not 1 < highest < len(counts):
+        return
+    if abs(dice_log_bf10(counts, alpha) - dice_log_bf10(counts[:highest], alpha)) > math.log(_MOST_ASSUMED):
+        raise InputError(
+            f"no face above {highest} came up in {sum(counts):,} rolls, and the answer depends on whether one could. "
+            f"Give {Option('faces', highest)} or {Option('faces', len(counts))}."
+        )
 
 
 def _with_all_faces(tally: Tally, names: tuple[str, ...], faces: int | None) -> Tally:
@@ -144,7 +177,8 @@ def _with_all_faces(tally: Tally, names: tuple[str, ...], faces: int | None) -> 
         tally = tally.in_order(names)
     elif names:
         if len(names) != len(tally.counts):
-            raise InputError(f"{Option('categories')} has {len(names)} names for {len(tally.counts)} counts.")
+            found = f"{counted(len(names), 'name')} for {counted(len(tally.counts), 'count')}"
+            raise InputError(f"{Option('categories')} has {found}.")
         tally = replace(tally, names=names)
     elif tally.names and faces and faces > len(tally.names):
         numbers = [str(face + 1) for face in range(faces)]

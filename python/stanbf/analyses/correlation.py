@@ -33,7 +33,7 @@ from stanbf.exact.correlation import (
     correlation_prior,
     log_prior_mass,
 )
-from stanbf.exact.hypotheses import describe_range, range_of
+from stanbf.exact.hypotheses import describe_range, range_of, require_within
 from stanbf.files import digest, shipped
 from stanbf.inference.compare import resting_on
 from stanbf.inference.evidence import Evidence
@@ -130,6 +130,7 @@ def correlation(
         'decisive evidence for H1'
     """
     model = CorrelationModel(prior.kappa, prior.nuisance, prior.prior, range_of(direction.range, 0.0, *ANY_CORRELATION))
+    require_within(Option("probability"), direction.probability, *ANY_CORRELATION)
     if given.r is not None and given.n is not None:
         return _test(given.r, given.n, model, direction, answer, settings)
     names, values = read_columns(given.data, given.columns, file)

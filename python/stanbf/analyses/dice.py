@@ -24,6 +24,7 @@ from stanbf.options.base import Positive
 from stanbf.options.groups import AnswerOptions, FileOptions, Settings
 from stanbf.result import Omitted
 from stanbf.tables.labels import listed
+from stanbf.wording import counted
 
 _MOST_LISTED = 20
 
@@ -33,7 +34,7 @@ class Dice(Outcome):
     """`posterior_alpha` can be given as the `alpha` of the next test.
 
     `categories` names the faces, in the order of `counts`, unless they are numbered from 1. `dropped` counts the
-    rows of the table's `column` that had no value.
+    rows of the table's `column` that had no value. `headerless` says that a file's first row was taken as a roll.
     """
 
     counts: tuple[int, ...]
@@ -43,14 +44,15 @@ class Dice(Outcome):
     categories: tuple[str, ...] = ()
     column: Omitted[str] = None
     dropped: int = 0
+    headerless: bool = False
 
     def describe_data(self) -> str:
         if self.categories:
             counts = [f"{name} {count}" for name, count in zip(self.categories, self.counts, strict=True)]
-            text = f"{sum(self.counts):,} observations with counts {listed(counts, _MOST_LISTED)}"
+            text = f"{counted(sum(self.counts), 'observation')} with counts {listed(counts, _MOST_LISTED)}"
         else:
-            text = f"{sum(self.counts):,} rolls with counts {_listed(self.counts, 'd')}"
-        return describe_column(text, self.column, self.dropped)
+            text = f"{counted(sum(self.counts), 'roll')} with counts {_listed(self.counts, 'd')}"
+        return describe_column(text, self.column, self.dropped, headerless=self.headerless)
 
     def robustness(self) -> Curve:
         scales = np.geomspace(0.1, 100, 61)
@@ -94,6 +96,7 @@ def dice(given: DiceInput, answer: AnswerOptions, file: FileOptions, settings: S
         categories=tally.names,
         column=tally.column,
         dropped=tally.dropped,
+        headerless=tally.headerless,
         posterior=tuple(
             Summary.of(f"p[{name}]", each, answer.hdi) for name, each in zip(names, marginals, strict=True)
         ),

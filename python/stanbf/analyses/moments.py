@@ -1,5 +1,6 @@
 """From a table's columns to the sufficient statistics of a correlation test."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +11,7 @@ from stanbf.arrays import Array
 from stanbf.errors import InputError
 from stanbf.options.groups import FileOptions
 from stanbf.tables.read import read_table
-from stanbf.wording import Option
+from stanbf.wording import Option, counted
 
 MAX_COLUMNS = 100
 FEWEST_ROWS = 3
@@ -19,8 +20,13 @@ FEWEST_ROWS = 3
 def read_columns(source: Any, wanted: Sequence[str], options: FileOptions) -> tuple[list[str], Array]:
     """Names, and values as (row, column) with NaN where missing. By default, every numeric column."""
     table = read_table(source, wanted, options)
+    if len(table.names) == 1 and not isinstance(source, str | os.PathLike):
+        raise InputError('a correlation needs two columns. Pass two series as one table: {"x": x, "y": y}.')
+    if len(wanted) == 1:
+        raise InputError(f"{Option('columns')} chooses only `{wanted[0]}`. Choose two or more of {table.listing()}.")
     if len(table.frame) < FEWEST_ROWS:
-        raise InputError(f"{table.label} has {len(table.frame)} rows in {table.listing()}. At least 3 are needed.")
+        rows = counted(len(table.frame), "row")
+        raise InputError(f"{table.label} has {rows} in {table.listing()}. At least {FEWEST_ROWS} are needed.")
     table.require_no_totals()
     places = [table.find(name) for name in wanted] or (table.numeric_places() if len(table.names) > 2 else [0, 1])
     if len(table.names) < 2 or len(places) < 2:
@@ -41,7 +47,7 @@ def complete_rows(values: Array, names: Sequence[str], fewest: int = FEWEST_ROWS
     rows = values[~np.isnan(values).any(axis=1)]
     if len(rows) < fewest:
         listing = ", ".join(f"`{name}`" for name in names)
-        raise InputError(f"columns {listing} have {len(rows)} complete rows. At least {fewest} are needed.")
+        raise InputError(f"columns {listing} have {counted(len(rows), 'complete row')}. At least {fewest} are needed.")
     for name, column in zip(names, rows.T, strict=True):
         if column.min() == column.max():
             raise InputError(f"column `{name}` is constant ({column[0]:g}), so it has no correlation.")

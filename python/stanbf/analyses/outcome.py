@@ -202,9 +202,12 @@ def evidence_label(log_bf10: float, h1: str = "H1", h0: str = "H0") -> str:
     return f"{_LABELS[bisect(_THRESHOLDS, abs(log_bf10))]} evidence for {h1 if log_bf10 > 0 else h0}"
 
 
-def describe_column(summary: str, column: str | None, dropped: int, why: str = "missing") -> str:
+def describe_column(
+    summary: str, column: str | None, dropped: int, why: str = "missing", *, headerless: bool = False
+) -> str:
     """A summary of the data, with the column that they came from and the rows that were left out."""
-    return (f"{column}: " if column else "") + summary + (f" ({dropped:,} {why} dropped)" if dropped else "")
+    notes = [f"{dropped:,} {why} dropped"] * bool(dropped) + ["first row taken as data"] * headerless
+    return (f"{column}: " if column else "") + summary + (f" ({'; '.join(notes)})" if notes else "")
 
 
 def checkpoints(first: int, last: int) -> list[int]:

@@ -28,11 +28,22 @@ def range_of(alternative: Alternative, null: float, lowest: float, highest: floa
             raise InputError(f"no value is {alternative} than {null:g}, so that alternative is empty.")
         return low, high
     low, high = alternative
-    if not lowest <= low < high <= highest:
-        raise InputError(
-            f"{Option('interval')} needs {lowest:g} <= LOW < HIGH <= {highest:g}, not {low:g} and {high:g}."
-        )
+    require_within(Option("interval"), (low, high), lowest, highest)
     return float(low), float(high)
+
+
+def require_within(option: Option, interval: tuple[float, float] | None, lowest: float, highest: float) -> None:
+    """Refuse an interval that is empty or reaches beyond a parameter's range.
+
+    Args:
+        option: The option that gave it.
+        interval: Its limits (low, high), if it was given.
+        lowest: The least value that the parameter can take.
+        highest: The greatest.
+    """
+    low, high = interval or (lowest, highest)
+    if not lowest <= low < high <= highest:
+        raise InputError(f"{option} needs {lowest:g} <= LOW < HIGH <= {highest:g}, not {low:g} and {high:g}.")
 
 
 def describe_range(name: str, null: float, limits: tuple[float, float], whole: tuple[float, float]) -> str:

@@ -9,11 +9,11 @@ from stanbf.arrays import Array
 from stanbf.errors import InputError
 from stanbf.exact.binomial import MAX_TRIALS
 from stanbf.tables.labels import Labels, numbered_faces, read_labels
-from stanbf.tables.numbers import DASHES, tidy
+from stanbf.tables.numbers import DASHES, are_percentages, tidy
 from stanbf.tables.table import Table
 from stanbf.tables.tally import Tally
 from stanbf.tables.words import CATEGORIES, COUNTS, EXPECTED, FACES, REMARKS, ROLLS
-from stanbf.wording import Option
+from stanbf.wording import Option, counted
 
 
 def count_columns(table: Table) -> list[int]:
@@ -50,7 +50,7 @@ def read_counts(table: Table, chosen: int | None, faces: int, by_name: bool) -> 
         return _by_category(table, name_place, by_row, faces, by_name, may_add=chosen == name_place or len(others) == 1)
     if len(by_row.counts) != faces and by_row.expected is None:
         raise InputError(
-            f"{table.describe(count_place)} has {len(by_row.counts)} counts for {faces} faces. "
+            f"{table.describe(count_place)} has {counted(len(by_row.counts), 'count')} for {faces} faces. "
             f"Add a `face` column, or give {Option('faces')}."
         )
     return by_row
@@ -99,6 +99,9 @@ def _expected(table: Table) -> Array | None:
         return None
     if len(places) > 1:
         raise InputError(f"{table.label} has several columns of expected counts: {table.listing(places)}. Keep one.")
+    if are_percentages(table.distinct(places[0])):
+        cells = table.frame.iloc[:, places].map(lambda cell: tidy(cell).removesuffix("%"), na_action="ignore")
+        table, places = replace(table, names=[table.names[places[0]]], frame=cells), [0]
     expected = table.numbers(places[0])
     table.refuse_cells(places[0], ~(expected > 0), "is not an expected count above 0")
     return expected

@@ -108,13 +108,60 @@ def _above_numbers(rows: Sequence[Row], numeric: list[int], label: str) -> Top:
         if header - 1 in complete:
             _require_title(rows[header - 1], rows[header], label)
         return Top(header)
+    # Only a complete row of names outranks a row of years.
+    if all(map(_YEAR.fullmatch, present[first_data])) and _has_numbers_for_names(rows[first_data:], numeric, label):
+        return Top(first_data)
     for place in reversed(range(first_data)):
         # R and pandas leave their row names without a heading, so one name may be lacking.
         has_cells = len(rows[place].filled()) > 1 or not rows[place].cell(0)
         if name_counts[place] >= max(len(numeric) - 1, 1) and has_cells:
             return Top(place)
+    for place in range(max(first_data - 1, 0), first_data + 1):
+        if _heads_row_names(rows[place:]):
+            return Top(place)
+    if _has_numbers_for_names(rows[first_data:], numeric, label):
+        return Top(first_data)
     titles = next((place for place in range(first_data) if not _is_lone_text(rows[place])), first_data)
     return Top(titles, has_header=_begins_with_names(rows[titles:], present[titles], label))
+
+
+def _heads_row_names(rows: Sequence[Row]) -> bool:
+    """Whether the first row is a header as R and pandas write it above row names, such as `,x` or `,0,1`."""
+    first, *below = rows
+    names, row_names = [tidy(cell) for cell in first.filled()], {row.cell(0) for row in below}
+    if first.cell(0) or not below or len(row_names) < len(below) or len(names) != len(below[0].cells) - 1:
+        return False
+    if any(name in MISSING or (is_number(name) and not name.isdecimal()) for name in row_names):
+        return False
+    if any(map(_is_like_a_number, names)):
+        return names == ["0"] or _could_number_the_columns(names)
+    return not _begins_with_data(rows, list(range(1, len(names) + 1)), set())
+
+
+def _has_numbers_for_names(rows: Sequence[Row], numeric: list[int], label: str) -> bool:
+    """Whether a row of numbers is a header, such as `country,2019,2020`. One that may well be either is refused."""
+    first, *below = rows
+    names = [first.cell(column) for column in numeric]
+    values = [cell for row in below for cell in map(row.cell, numeric) if cell not in MISSING]
+    if first.filled() == ["0"]:
+        # Pandas heads a nameless Series 0. A value would be spelt like the rest: 0.0.
+        return bool(values) and all("." in value for value in values)
+    labelled = [column for column in range(len(first.cells)) if column not in numeric and first.cell(column)]
+    if not (labelled and values and _could_number_the_columns(names)):
+        return False
+    if all(first.cell(column) in _outcomes(below, column) for column in labelled) or all(map(_YEAR.fullmatch, values)):
+        return False
+    are_successive = all(abs(int(left) - int(right)) == 1 for left, right in pairwise(names))
+    if _YEAR.fullmatch(names[0]) and (are_successive or not any(re.fullmatch(r"\d{4}", value) for value in values)):
+        return True
+    raise _names_or_data(first, label)
+
+
+def _names_or_data(row: Row, label: str) -> InputError:
+    return InputError(
+        f"the first row of {label} ({', '.join(row.filled()[:4])}) could be either names or data. "
+        "If it is names, put a letter in each, or ask for the columns by name. If not, add a row of names."
+    )
 
 
 def _begins_with_names(rows: Sequence[Row], cells: list[str], label: str) -> bool:
@@ -123,10 +170,7 @@ def _begins_with_names(rows: Sequence[Row], cells: list[str], label: str) -> boo
     if words and all(cell in words or _YEAR.fullmatch(cell) for cell in cells):
         return True
     if words or (len(rows) > 1 and _could_number_the_columns(rows[0].filled())):
-        raise InputError(
-            f"the first row of {label} ({', '.join(rows[0].filled()[:4])}) could be either names or data. "
-            "If it is names, put a letter in one of them, or ask for the columns by name. If not, add a row of names."
-        )
+        raise _names_or_data(rows[0], label)
     return False
 
 

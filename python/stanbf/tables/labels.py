@@ -29,6 +29,11 @@ class Labels:
     names: list[str]
     codes: Array
 
+    @property
+    def highest(self) -> int | None:
+        """The highest face, if the faces are numbered."""
+        return None if self.names else int(self.codes.max(initial=-1)) + 1
+
 
 def read_labels(table: Table, place: int, named: Sequence[str] = ()) -> Labels:
     """Read a column as outcomes, and tell the user which spellings are counted as one.

@@ -1,6 +1,7 @@
 """How a text file is laid out: its separator, its decimal mark, its column names and its first row of data."""
 
 import csv
+import re
 import statistics
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -9,10 +10,13 @@ from stanbf import progress
 from stanbf.errors import InputError
 from stanbf.tables.header import Row, Top, find_header, lower_rows
 from stanbf.tables.numbers import is_number, marks_shown, tidy
+from stanbf.wording import Option
 
 MAX_COLUMNS = 10_000
 _SEPARATORS = "\t;|, \x1f"
 _SAMPLED_ROWS = 300
+# NumPy and gnuplot write the header as a comment. In `# of children`, though, the mark is part of the name.
+_COMMENT_MARK = re.compile(r"^#+\s*+(?!of\b)(?=.)")
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Layout:
         names: The name of each column. It is empty for one that the header leaves out, such as R's row names.
         start: The number of lines above the data.
         width: The number of cells in the longest of the first rows.
+        has_header: Whether the names come from the file.
     """
 
     separator: str
@@ -32,6 +37,7 @@ class Layout:
     names: list[str]
     start: int
     width: int
+    has_header: bool = True
 
 
 def find_layout(lines: Sequence[str], label: str, wanted: Sequence[str], values: Collection[str]) -> Layout:
@@ -50,14 +56,20 @@ def find_layout(lines: Sequence[str], label: str, wanted: Sequence[str], values:
     if width > MAX_COLUMNS:
         raise InputError(f"{label} has {width:,} columns, above the limit of {MAX_COLUMNS:,}.")
     top = find_header(rows, label, wanted, values)
-    _say_what_is_not_data(rows, top, label)
+    if top.has_header and separator == " " and _is_only_a_comment(rows[top.titles :], lines):
+        top = Top(top.titles + 1, has_header=False)
+    _say_how_the_top_is_read(rows, top, label)
     first, *below = rows[top.titles :]
     if not top.has_header:
         names = [f"column {place + 1}" for place in range(width)]
-        return Layout(separator, _decimal_mark([first, *below], separator), names, first.start, width)
+        return Layout(separator, _decimal_mark([first, *below], separator), names, first.start, width, has_header=False)
     names = [name.strip() for name in first.cells]
+    if separator == " " and _has_a_spare_mark(first, below):
+        del names[0]
+    elif names[0] not in wanted:
+        names[0] = _COMMENT_MARK.sub("", names[0])
     usual_width = statistics.mode(len(row.cells) for row in rows[len(rows) // 2 :])
-    if len(names) == usual_width - 1 and _has_row_names(below, lines[first.stop :]):
+    if len(names) == usual_width - 1 and _has_row_names(first, below, lines):
         names.insert(0, "")
     return Layout(separator, _decimal_mark(below, separator), names, first.stop, width)
 
@@ -103,21 +115,43 @@ def _are_phrases(rows: list[Row], wanted: Sequence[str]) -> bool:
     return are_numbered_names or 2 * sum(any(map(is_number, row.cells)) for row in lower) < len(lower)
 
 
-def _say_what_is_not_data(rows: list[Row], top: Top, label: str) -> None:
+def _has_a_spare_mark(header: Row, below: list[Row]) -> bool:
+    """Whether a header is `#` and then a name for every column, as `numpy.savetxt` writes it."""
+    width = max((len(row.filled()) for row in below), default=0)
+    return set(header.cell(0)) == {"#"} and len(header.filled()) == width + 1 > 1
+
+
+def _is_only_a_comment(rows: list[Row], lines: Sequence[str]) -> bool:
+    """Whether the words after a lone `#` do not match the columns. Above row names, though, `#` is their heading."""
+    first, *below = rows
+    if set(first.cell(0)) != {"#"} or not below:
+        return False
+    heads_row_names = len(first.filled()) == len(below[0].filled()) and _has_row_names(first, below, lines)
+    return not (heads_row_names or _has_a_spare_mark(first, below))
+
+
+def _say_how_the_top_is_read(rows: list[Row], top: Top, label: str) -> None:
     if top.titles:
         more = f" and {top.titles - 1} more" if top.titles > 1 else ""
         progress.say(f"{label}: skipped as titles, row {rows[0].start + 1} ({rows[0].text.strip()[:60]!r}){more}.")
     if top.is_guess:
         name = rows[top.titles].filled()[0]
         progress.say(f"{label}: {name[:60]!r} is taken as the column's name. If it is a value, add a name above it.")
+    if not top.has_header:
+        first = rows[top.titles]
+        progress.say(f"{label}: no header was found, so row {first.start + 1} ({first.text.strip()[:60]!r}) is data.")
+        if first.filled() == ["0"]:
+            progress.say(f"If 0 is the name that pandas gave the column, pass {Option('column', '0')}.")
 
 
-def _has_row_names(rows: list[Row], lines: Sequence[str]) -> bool:
-    """Whether rows that have one more cell than the header begin with a name, as R's `write.table` saves them."""
+def _has_row_names(header: Row, rows: list[Row], lines: Sequence[str]) -> bool:
+    """Whether the rows begin with a name, as from R's `write.table` or pandas' `to_string`."""
     firsts = [row.cells[0] for row in rows]
-    counting = firsts == [str(i + 1) for i in range(len(firsts))]
-    worded = not any(map(is_number, firsts)) or all(line.startswith('"') for line in lines if line.strip())
-    return any(row.cells[-1] for row in rows) and len(set(firsts)) == len(firsts) and (counting or worded)
+    counting = firsts in ([str(i + start) for i in range(len(firsts))] for start in (0, 1))
+    quoted = all(line.startswith('"') for line in lines[header.stop :] if line.strip())
+    outdented = header.text.startswith("  ") and not any(row.text.startswith(" ") for row in rows)
+    named = counting or quoted or outdented or not any(map(is_number, firsts))
+    return any(row.cells[-1] for row in rows) and len(set(firsts)) == len(firsts) and named
 
 
 def _decimal_mark(rows: list[Row], separator: str) -> str | None:

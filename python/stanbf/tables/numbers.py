@@ -56,6 +56,15 @@ def marks_shown(cells: Iterable[str]) -> set[str]:
     return {mark for cell in cells if len(marks := _possible_marks(cell)) == 1 for mark in marks}
 
 
+def are_percentages(cells: Iterable[object]) -> bool:
+    """Whether every cell ends in a per cent sign. Beside plain numbers, its scale would be in doubt.
+
+    Args:
+        cells: Cells as they are spelt.
+    """
+    return all(isinstance(cell, str) and tidy(cell).endswith("%") for cell in cells)
+
+
 def to_float(cell: str, mark: str | None) -> float:
     """The number in a cell.
 

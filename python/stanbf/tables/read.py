@@ -1,10 +1,12 @@
 """Reading a table from a text file, a workbook, standard input or memory."""
 
+import gzip
 import io
 import os
 import re
 import sys
 import warnings
+import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -24,6 +26,8 @@ from stanbf.wording import Option
 
 MAX_BYTES = 500_000_000
 _SAMPLED_LINES = 2000
+# How files of zip, bzip2, xz and Zstandard begin.
+_ARCHIVE = re.compile(rb"PK\x03\x04|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd")
 
 
 def read_table(source: Any, wanted: Sequence[str], options: FileOptions, values: Collection[str] = ()) -> Table:
@@ -53,7 +57,7 @@ def _from_memory(source: Any, decimal: str | None) -> Table:
         frame = pd.DataFrame(source)
     except (TypeError, ValueError) as error:
         raise InputError(f"the data do not make a table: {error}.") from None
-    return Table("the data", [str(name) for name in frame.columns], frame, decimal)
+    return Table("the table", [str(name) for name in frame.columns], frame, decimal)
 
 
 def _read_text(source: PathLike, label: str, options: FileOptions) -> str:
@@ -65,10 +69,20 @@ def _read_text(source: PathLike, label: str, options: FileOptions) -> str:
         _require_within_limit(Path(source).stat().st_size, label)
     # The size of a pipe is known only once it has been read.
     content = sys.stdin.buffer.read(MAX_BYTES + 1) if source == "-" else read_bytes(source)
+    content = _unpacked(content, label) if content.startswith(b"\x1f\x8b") else content
     _require_within_limit(len(content), label)
     if suffix in (".xlsx", ".xlsm"):
         return _sheet_as_text(content, label, options.sheet)
+    if _ARCHIVE.match(content):
+        raise InputError(f"{label} is compressed. Unpack it first or, if it is a workbook, end its name in .xlsx.")
     return _decode(content, label, options.encoding)
+
+
+def _unpacked(content: bytes, label: str) -> bytes:
+    try:
+        return gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{label} is a damaged gzip file: {error}.") from None
 
 
 def _require_within_limit(size: int, label: str) -> None:
@@ -164,10 +178,11 @@ def _require_names_for_all(frame: pd.DataFrame, layout: Layout, label: str) -> N
     """Refuse a value that lies to the right of the last name."""
     for place in frame.columns[len(layout.names) :]:
         if rows := [row for row, cell in frame[place].dropna().items() if tidy(str(cell)) not in MISSING]:
-            raise InputError(
-                f"{label}, row {rows[0]}, has more values than the header has names. "
-                "With decimal commas, separate the columns by semicolons."
-            )
+            remedy = {
+                ",": "With decimal commas, separate the columns by semicolons.",
+                " ": "Put quotation marks around a value that holds a space, or save the table as CSV.",
+            }.get(layout.separator, "Give every column a name.")
+            raise InputError(f"{label}, row {rows[0]}, has more values than the header has names. {remedy}")
 
 
 def _data_columns(frame: pd.DataFrame, layout: Layout, label: str) -> Table:
@@ -177,4 +192,4 @@ def _data_columns(frame: pd.DataFrame, layout: Layout, label: str) -> Table:
     kept = [place for place in places if names[place] != f"column {place + 1}" or frame[place].notna().any()]
     if not kept:
         raise InputError(f"{label} holds no values.")
-    return Table(label, [names[place] for place in kept], frame.iloc[:, kept], layout.decimal)
+    return Table(label, [names[place] for place in kept], frame.iloc[:, kept], layout.decimal, not layout.has_header)

@@ -51,8 +51,8 @@ def read_rolls(source: Any, column: str | None, faces: int, categories: Sequence
     if chosen is None and (isinstance(source, str | os.PathLike) or len(table.names) > 1):
         _require_rolls(table, place, faces)
     if table.is_numeric(place) and not categories:
-        return Tally.of(numbered_faces(table, place, faces, _NOT_A_FACE), table.heading(place), faces)
-    return Tally.of(read_labels(table, place, categories), table.heading(place), faces)
+        return Tally.of(numbered_faces(table, place, faces, _NOT_A_FACE), table, place, faces)
+    return Tally.of(read_labels(table, place, categories), table, place, faces)
 
 
 def _roll_column(table: Table, chosen: int | None, faces: int) -> int:

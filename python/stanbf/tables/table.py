@@ -27,12 +27,14 @@ class Table:
         names: The name of each column.
         frame: The cells, indexed by the row numbers that the user sees.
         decimal: The mark to assume where a column does not show its own, or None if that is unknown.
+        headerless: It comes from a file whose first row was taken as data.
     """
 
     label: str
     names: list[str]
     frame: pd.DataFrame
     decimal: str | None
+    headerless: bool = False
 
     @property
     def places(self) -> range:

@@ -8,6 +8,7 @@ import numpy as np
 from stanbf.arrays import Array
 from stanbf.errors import InputError
 from stanbf.tables.labels import Labels, find_outcome, listed
+from stanbf.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Tally:
         column: The heading of the column that was read.
         dropped: The number of rows that had no roll.
         is_reordered: The rows of a table of counts were put in the order of their faces' numbers.
+        headerless: The rolls come from a file whose first row was taken as one.
+        highest: The highest numbered face that the data mention, even with a count of 0.
     """
 
     counts: Array
@@ -31,19 +34,30 @@ class Tally:
     column: str | None = None
     dropped: int = 0
     is_reordered: bool = False
+    headerless: bool = False
+    highest: int | None = None
 
     @classmethod
-    def of(cls, labels: Labels, column: str | None, faces: int = 0) -> "Tally":
+    def of(cls, labels: Labels, table: Table, place: int, faces: int = 0) -> "Tally":
         """Count a column that has one observation in each row.
 
         Args:
             labels: The outcome in each row.
-            column: The column's heading.
+            table: The table.
+            place: The column.
             faces: The number of faces, if they have no names.
         """
         rolls = labels.codes[labels.codes >= 0]
         counts = np.bincount(rolls, minlength=len(labels.names) or faces)
-        return cls(counts, tuple(labels.names), rolls=rolls, column=column, dropped=len(labels.codes) - len(rolls))
+        return cls(
+            counts,
+            tuple(labels.names),
+            rolls=rolls,
+            column=table.heading(place),
+            dropped=len(labels.codes) - len(rolls),
+            headerless=table.headerless,
+            highest=labels.highest,
+        )
 
     def in_order(self, names: Sequence[str]) -> "Tally":
         """The same counts under a list of categories. One that never came up counts as zero.
@@ -70,4 +84,5 @@ class Tally:
             names=tuple(labels.names),
             expected=None if self.expected is None else np.bincount(labels.codes, self.expected, size),
             rolls=None if self.rolls is None else labels.codes[self.rolls],
+            highest=labels.highest,
         )

@@ -28,7 +28,7 @@ def read_trials(source: Any, column: str | None, success: str | None, options: F
     table = read_table(source, [column] if column else [], options, named)
     table.require_no_totals(averages=False)
     place = table.find(column) if column else table.only(_possible_columns(table, named))
-    tally = Tally.of(_read_outcomes(table, place, named), table.heading(place))
+    tally = Tally.of(_read_outcomes(table, place, named), table, place)
     _require_single_trials(table, place, tally)
     return tally, _success(tally.names, named, table.describe(place))
 
@@ -76,7 +76,8 @@ def _success(outcomes: Sequence[str], named: list[str], column: str) -> str:
             return outcomes[found]
         if len(keys) == 1:
             return success
+    absent = f", so {named[0]!r} does not occur" if named else ""
     raise InputError(
-        f"{column} holds {listed(outcomes) or 'nothing'}. "
+        f"{column} holds {listed(outcomes) or 'nothing'}{absent}. "
         f"Say which is a success with {Option('success')}, {_OR_TOTALS}."
     )
