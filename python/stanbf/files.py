@@ -21,10 +21,17 @@ def shipped(folder: str) -> Path:
     return package / folder if (package / folder).is_dir() else package.parents[1] / folder
 
 
+def as_path(path: object) -> Path:
+    """The name of a file or folder that a user gave, or an error if it is something else."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"the name of a file or folder must be text or a path, not `{type(path).__name__}`.")
+    return Path(path)
+
+
 def read_bytes(path: PathLike) -> bytes:
     """A file's content, or an error that names it and the cause."""
     try:
-        return Path(path).read_bytes()
+        return as_path(path).read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}.") from None
 
@@ -47,7 +54,7 @@ def is_same_file(first: PathLike, second: PathLike) -> bool:
 
 def require_writable(path: PathLike, *, overwrite: bool = False) -> None:
     """Refuse an output path before the work that would fill it."""
-    target = Path(os.path.realpath(path))
+    target = Path(os.path.realpath(as_path(path)))
     try:
         if target.is_dir():
             raise InputError(f"{path} is a folder. Give the name of a file.")
@@ -97,7 +104,7 @@ def _replace(target: Path, content: bytes) -> None:
 
 def require_new_files(folder: PathLike, names: Iterable[str]) -> None:
     """Refuse a folder that cannot be made or written to, or that has any of these files."""
-    if taken := [str(path) for name in names if os.path.lexists(path := Path(folder, name))]:
+    if taken := [str(path) for name in names if os.path.lexists(path := as_path(folder) / name)]:
         raise InputError(f"{', '.join(taken)} would be overwritten. Choose another folder.")
     nearest = next(path for path in (Path(folder), *Path(folder).parents) if os.path.lexists(path))
     if not nearest.is_dir():

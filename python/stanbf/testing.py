@@ -11,12 +11,14 @@ from stanbf.options.groups import Settings
 from stanbf.workflow.check import CheckInput, check, run_check
 from stanbf.workflow.config import read_table
 
+__all__ = ["assert_checks", "assert_model"]
+
 
 def assert_checks(config: PathLike = "stanbf.toml") -> None:
     """Fail unless every check in the file passes.
 
     Args:
-        config: The list of checks.
+        config: The list of checks, or a folder that has a stanbf.toml.
 
     Example:
         >>> import stanbf

@@ -13,6 +13,7 @@ from stanbf.arrays import Generator
 from stanbf.commands import built_in_names
 from stanbf.errors import InputError
 from stanbf.options.base import Options
+from stanbf.wording import Option
 
 MAX_SAMPLE_SIZE = 1_000_000
 
@@ -52,8 +53,8 @@ def built_in_tests() -> dict[str, BuiltInTest]:
     return {name: import_module(f"stanbf.analyses.{name}").TEST for name in built_in_names()}
 
 
-def built_in_test(name: str) -> BuiltInTest:
-    """The test that a user has named."""
+def built_in_test(name: str, subject: Option | str = "the test") -> BuiltInTest:
+    """The test that a user has named. `subject` is what a message calls that choice."""
     if name not in built_in_names():
-        raise InputError(f"the test must be one of {', '.join(built_in_names())}, not {name!r}.")
+        raise InputError(f"{subject} must be one of {', '.join(built_in_names())}, not {name!r}.")
     return built_in_tests()[name]

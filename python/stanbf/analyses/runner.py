@@ -23,7 +23,7 @@ from stanbf.inference.checked import inspect
 from stanbf.inference.compare import resting_on
 from stanbf.inference.evidence import Evidence, estimate, fits_of
 from stanbf.inference.fit import Fit
-from stanbf.inference.model import Model
+from stanbf.inference.model import Model, point_out_unused_inits
 from stanbf.language.program import Program
 from stanbf.language.source import Source
 from stanbf.options.groups import AnswerOptions, Settings
@@ -81,6 +81,7 @@ def checked_in_stan(
     outcome = replace(outcome, prior_odds=answer.prior_odds, hashes={"data": digest(repr(pair.data))})
     if answer.exact_only or outcome.log_bf10 == math.inf:
         return outcome
+    point_out_unused_inits(settings, map(pair.source, (0, 1)))
     h1, h0 = models = pair.estimate_both(settings)
     outcome = replace(resting_on(outcome, models, settings), models=tuple(models), diagnostics=_worst(models))
     ratios = {"bridge": Ratio(h1.log_ml - h0.log_ml, math.hypot(h1.mcse, h0.mcse), outcome.problems)}

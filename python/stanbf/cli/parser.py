@@ -8,10 +8,36 @@ import argparse
 import json
 import re
 from pathlib import Path
+from typing import Any, NoReturn
 
 from stanbf.version import __version__
 
 DESCRIPTION_FILE = Path(__file__).with_name("commands.json")
+_FILE_NAME = re.compile(r"(?i).+\.(stan|json|csv|tsv|txt|xlsx|gz)")
+
+
+class _CommandParser(argparse.ArgumentParser):
+    """Says why a command lacks its files when a flag that takes several values has taken them too."""
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        self._found = namespace or argparse.Namespace()
+        parsed = super().parse_known_args(args, self._found)
+        if self._hint():
+            self.error("no file is given")
+        return parsed
+
+    def error(self, message: str) -> NoReturn:
+        super().error(message + self._hint())
+
+    def _hint(self) -> str:
+        given = {action: value for action in self._actions if (value := getattr(self._found, action.dest, None))}
+        if all(action in given for action in self._get_positional_actions()):
+            return ""
+        for action, words in given.items():
+            if action.nargs == "+" and len(words) > 1 and _FILE_NAME.fullmatch(words[-1]):
+                flag = action.option_strings[0]
+                return f". {flag} takes every word that follows it, including {words[-1]}, so put {flag} last."
+        return ""
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -22,7 +48,7 @@ def build_parser() -> argparse.ArgumentParser:
         epilog="Exit codes: 0 reliable, 1 unreliable or a failed check, 2 bad input, 3 broken toolchain.",
     )
     parser.add_argument("--version", action="version", version=f"stanbf {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND", parser_class=_CommandParser)
     for name, described in json.loads(DESCRIPTION_FILE.read_text()).items():
         summary = described["summary"]
         command = commands.add_parser(name, help=summary, description=summary, argument_default=argparse.SUPPRESS)

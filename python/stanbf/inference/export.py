@@ -7,7 +7,7 @@ from pathlib import Path
 from stanbf.engine.stan_csv import as_stan_csv
 from stanbf.errors import InputError
 from stanbf.files import PathLike, write_tree
-from stanbf.inference.evidence import fits_of
+from stanbf.inference.evidence import Evidence, fits_of
 from stanbf.inference.model import Model
 from stanbf.result import Result
 
@@ -32,8 +32,19 @@ def export(result: Result, folder: PathLike) -> list[Path]:
         chains = as_stan_csv(draws) if draws else ()
         files |= {f"{name}-{chain}.csv": text for chain, text in enumerate(chains, 1)}
     if not files:
-        raise InputError("there is nothing to export: no Stan program was run for this result.")
+        raise InputError(f"there is nothing to export: {_why_nothing(result)}.")
     return write_tree(folder, files)
+
+
+def _why_nothing(result: Result) -> str:
+    models = [result] if isinstance(result, Evidence) else getattr(result, "models", None)
+    if models is None:
+        return f"it takes a result of `evidence`, `compare` or a built-in test, not `{type(result).__name__}`"
+    if fits_of(result):
+        return "a bridgestan.StanModel does not hold its program"
+    if models:
+        return "a saved result keeps no programs, data or draws. Run the analysis again, and export that"
+    return "no Stan program was run for this result"
 
 
 def export_names(programs: Sequence[PathLike]) -> list[str]:

@@ -1,10 +1,12 @@
 """A compiled program together with its data: ready to sample, and to evaluate."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from stanbf import progress
 from stanbf.engine.build import Build, build
 from stanbf.engine.data import Data, DataLike, read_data
 from stanbf.engine.density import Density
@@ -12,6 +14,9 @@ from stanbf.engine.unconstrain import UNIT_VECTOR
 from stanbf.errors import ModelError
 from stanbf.files import digest, read_bytes
 from stanbf.language.program import Program
+from stanbf.language.source import Source
+from stanbf.options.groups import Settings
+from stanbf.wording import Option
 
 
 @dataclass(frozen=True)
@@ -71,3 +76,13 @@ class ForeignModel:
         """The log density, to use in a `with` block."""
         # A worker cannot load a rebuilt library from a path that it has loaded before.
         return Density(self.library, self.data, self.seed, runtime=self.hashes["program"])
+
+
+def point_out_unused_inits(settings: Settings, sources: Iterable[Source]) -> None:
+    """Name the starting values that Stan will ignore. They are allowed, since one file may serve other programs."""
+    if not isinstance(settings.inits, str | dict):
+        return
+    known = {name for source in sources for name in Program.of(source).parameters}
+    if unused := sorted(set(read_data(settings.inits).values) - known):
+        ignored, names = (", ".join(f"`{name}`" for name in each) for each in (unused, sorted(known)))
+        progress.say(f"{Option('inits')}: not used, {ignored}. The parameters are {names or 'none'}.")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from functools import cache
 from typing import Annotated, Any, ClassVar, Self, TypeAlias
@@ -16,6 +17,7 @@ from stanbf.wording import Option
 _FINITE = ConfigDict(allow_inf_nan=False)
 # Plainer words than pydantic's for a value of the wrong type.
 _DEMANDS = {"int": "a whole number", "float": "a number such as 0.25 or 1/4", "tuple": "a list", "string": "text"}
+_WITH_EXPONENT = re.compile(r"\d+(\.\d*)?[eE]\+?\d\d?")
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,11 @@ class Options(BaseModel):
         try:
             return cls.model_validate(own)
         except ValidationError as error:
-            raise InputError(describe_fault(error.errors()[0])) from None
+            fault = error.errors()[0]
+        # Pydantic takes the number 1e3 for a whole one, but not that text.
+        if fault["type"] == "int_parsing" and _WITH_EXPONENT.fullmatch(str(fault["input"])):
+            return cls.of(own | {str(fault["loc"][0]): Decimal(fault["input"])})
+        raise InputError(describe_fault(fault))
 
     @property
     def given(self) -> dict[str, Any]:
@@ -79,7 +85,9 @@ def describe_fault(fault: ErrorDetails, subject: Option | str | None = None) -> 
         return f"{subject} must have {fault['msg'].partition('should have ')[2].replace(' after validation', '')}."
     demand = _DEMANDS.get(fault["type"].partition("_")[0]) or fault["msg"].removeprefix("Input should be ")
     demand = re.sub(r"(?<![.\d])\d{5,}", lambda digits: f"{int(digits[0]):,}", demand)
-    return f"{subject} must be {demand}, not {fault['input']}."
+    is_text_for_a_list = fault["type"] == "tuple_type" and isinstance(fault["input"], str)
+    found = f"the text {fault['input']!r}" if is_text_for_a_list else fault["input"]
+    return f"{subject} must be {demand}, not {found}."
 
 
 def validated(subject: Option | str, kind: Any, value: Any) -> Any:

@@ -193,6 +193,9 @@ def _calibration(result: Calibration) -> Iterator[Section]:
     rows = [[f"P({result.programs[0]})", "How often true", "Runs"]]
     rows += [[f"{each.predicted:.3f}", f"{each.observed:.3f}", str(each.runs)] for each in result.reliability]
     notes = [f"Seed {result.seed}." + f" {result.resumed} runs were already finished." * bool(result.resumed)]
+    if result.calibrated and len(result.runs) < 200:
+        seen = "almost nothing" if len(result.runs) < 30 else "only a large error"
+        notes.insert(0, f"So few runs can detect {seen}. Use 200 or more in earnest.")
     yield Section(f"{verdict} in {len(result.runs)} runs (p = {result.p_value:.2g})", notes, table=rows)
     rows = [["True model", "Runs", "Compelling", "Inconclusive", "Misleading"]]
     for each in result.power:

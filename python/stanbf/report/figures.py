@@ -16,7 +16,7 @@ from stanbf.engine.draws import Draws, display_name
 from stanbf.errors import InputError
 from stanbf.exact.updating import Update
 from stanbf.inference.compare import Comparison
-from stanbf.inference.evidence import fits_of
+from stanbf.inference.evidence import Evidence, fits_of
 from stanbf.report import panels
 from stanbf.workflow.calibrate import Calibration
 
@@ -47,8 +47,8 @@ def plot(result: Any, kind: str | None = None) -> Figure:
         >>> stanbf.plot(stanbf.binomial(5, 5, exact_only=True), "robustness").savefig("robustness.png")
     """
     if not (kinds := kinds_of(result)) or (kind and kind not in kinds):
-        others = f"It has {', '.join(kinds)}." if kinds else "Traces need draws, and `data` and `sequential` a file."
-        raise InputError(f"this result has no {f'`{kind}` ' if kind else ''}figure. {others}")
+        others = f" It has {', '.join(kinds)}." if kinds else ""
+        raise InputError(f"this result has no {f'`{kind}` ' if kind else ''}figure{_why_not(result, kind)}.{others}")
     if (kind or kinds[0]) == "traces" and (draws := _draws(result)):
         return _traces(draws)
     chosen = [draw for name, draw in _panels(result).items() if kind in (name, "overview", None)]
@@ -80,6 +80,19 @@ def rendered(figure: Figure, form: str, dpi: int = 200) -> bytes:
         warnings.filterwarnings("ignore", "Glyph")  # already reported once
         figure.savefig(content, format=form, dpi=dpi)
     return content.getvalue()
+
+
+def _why_not(result: Any, kind: str | None) -> str:
+    """The end of a sentence that says why a result lacks a figure."""
+    if isinstance(result, Evidence) or (kind == "traces" and hasattr(result, "models")):
+        return ", since it holds no draws" if kind in (None, "traces") else ""
+    if not (possible := possible_panels([type(result)])):
+        return f": `{type(result).__name__}` is not a kind that can be plotted"
+    if kind not in (None, *possible):
+        return ""
+    if isinstance(result, Outcome) and math.isinf(result.log_bf10) and kind != "data":
+        return ", since its Bayes factor is unbounded"
+    return ", since it does not hold the observations one by one"
 
 
 def _panels(result: Any) -> dict[str, Callable[[Any, Axes], None]]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from jinja2 import Environment, Template
 
+from stanbf.errors import InputError
 from stanbf.files import PathLike, require_writable, write_file
 from stanbf.inference.evidence import fits_of
 from stanbf.inference.model import Model
@@ -35,6 +36,8 @@ def write_report(result: Result, path: PathLike, *, command: str = "", overwrite
     """
     from stanbf.report.figures import kinds_of, plot, rendered
 
+    if not isinstance(result, Result):
+        raise InputError(f"a report needs the result of a command, not `{type(result).__name__}`.")
     require_writable(path, overwrite=overwrite)
     kinds = [kind for kind in ("overview", "traces") if kind in kinds_of(result)]
     figures = [(kind, base64.b64encode(rendered(plot(result, kind), "png", dpi=130)).decode()) for kind in kinds]

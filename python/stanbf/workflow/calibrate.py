@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -15,7 +14,7 @@ from stanbf.diagnostics import MISCALIBRATED, UNRELIABLE_RUNS
 from stanbf.engine.cache import cache_dir
 from stanbf.engine.data import read_data
 from stanbf.errors import InputError
-from stanbf.files import digest
+from stanbf.files import as_path, digest
 from stanbf.options.base import Number, Options, Words
 from stanbf.options.groups import PriorOptions, Settings
 from stanbf.options.keywords import explanation
@@ -113,7 +112,7 @@ def _run_all(
     scenario: Scenario, truths: list[int], given: CalibrateInput, settings: Settings
 ) -> tuple[list[Simulation], int]:
     """One run for each true model, and the number of them that were found finished."""
-    kept, runs = Journal(Path(given.journal) if given.journal else cache_dir() / "runs"), len(truths)
+    kept, runs = Journal(as_path(given.journal) if given.journal else cache_dir() / "runs"), len(truths)
     answers: dict[int, Answer] = {}
     resumed: list[int] = []
     failed: list[int] = []

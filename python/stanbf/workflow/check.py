@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, ClassVar
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from stanbf.analyses.registry import built_in_test
 from stanbf.diagnostics import AGREEMENT_ERRORS, ERROR, IMPRECISE, UNEXPECTED, Problem
@@ -15,9 +15,10 @@ from stanbf.engine.source import read_source
 from stanbf.engine.toolchain import find_toolchain
 from stanbf.engine.workers import side_by_side
 from stanbf.errors import InputError
-from stanbf.files import digest, read_bytes, shipped
+from stanbf.files import as_path, digest, read_bytes, shipped
 from stanbf.inference.compare import CompareInput, Comparison, compare
 from stanbf.inference.evidence import Evidence, EvidenceInput, evidence
+from stanbf.inference.model import point_out_unused_inits
 from stanbf.options.base import Options, Words
 from stanbf.options.groups import Settings
 from stanbf.result import Result, agree, package_versions
@@ -54,13 +55,17 @@ class CheckReport(Result):
     checks: tuple[Verdict, ...]
 
 
+def _as_config_file(path: Any) -> Any:
+    return as_path(path) / "stanbf.toml" if as_path(path).is_dir() else path
+
+
 class CheckInput(Options):
     """The file of checks."""
 
     in_order: ClassVar[tuple[str, ...]] = ("config",)
 
-    config: Annotated[Any, Words("FILE.toml", positional=True)] = Field(
-        default="stanbf.toml", description="The list of checks"
+    config: Annotated[Any, Words("FILE.toml", positional=True), BeforeValidator(_as_config_file)] = Field(
+        default="stanbf.toml", description="The list of checks, or a folder that has a stanbf.toml"
     )
 
 
@@ -115,6 +120,7 @@ def run_check(spec: Spec, settings: Settings) -> Verdict:
 
 
 def _estimate(spec: Spec, settings: Settings) -> Evidence | Comparison:
+    point_out_unused_inits(settings, map(read_source, spec.models))
     if len(spec.models) == 1:
         return evidence(EvidenceInput(model=spec.models[0], data=next(iter(spec.data), None)), spec, settings)
     return compare(CompareInput(models=spec.models, data=spec.data or None), spec, settings)

@@ -4,6 +4,7 @@ import difflib
 import tomllib
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from datetime import date, time
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -51,7 +52,7 @@ class Spec(ComparisonOptions, Settings):
         if len(self.data) > len(self.models):
             yield "`data` takes one file, or one for each model"
         if isinstance(self.expect, str) and self.expect not in built_in_names():
-            yield f"`expect` must be a number or one of {', '.join(built_in_names())}, not {self.expect!r}"
+            yield _bad_expectation(self.expect)
         elif isinstance(self.expect, str) and len(self.models) != 2:
             yield f"the {self.expect} test is a Bayes factor, so it needs two models"
 
@@ -70,7 +71,8 @@ def read_config(path: PathLike) -> list[Spec]:
     for number, table in enumerate(tables, 1):
         spec, found = read_table(table, Path(path).parent)
         specs += [spec] if spec else []
-        faults += [f"check {table.get('name', number)!r}: {fault}" for fault in found]
+        name = table["name"] if isinstance(table.get("name"), str) else number
+        faults += [f"check {name!r}: {fault}" for fault in found]
     faults += [
         f"{count} checks are named {name!r}" for name, count in Counter(s.name for s in specs).items() if count > 1
     ]
@@ -82,7 +84,8 @@ def read_config(path: PathLike) -> list[Spec]:
 def read_table(table: Mapping[str, Any], folder: Path) -> tuple[Spec | None, list[str]]:
     """One [[check]], if its keys are valid, and all its faults."""
     try:
-        spec = Spec.model_validate(table).relative_to(folder)
+        plain = {key: value if key == "expect" else _plain(value) for key, value in table.items()}
+        spec = Spec.model_validate(plain).relative_to(folder)
     except ValidationError as error:
         # A key that may have several types has an error for each. The first is the one to show.
         by_key = {detail["loc"][:1]: detail for detail in reversed(error.errors())}
@@ -90,7 +93,23 @@ def read_table(table: Mapping[str, Any], folder: Path) -> tuple[Spec | None, lis
     return spec, list(spec.faults())
 
 
+def _plain(value: Any) -> Any:
+    """A TOML value as JSON would hold it. Only `expect` needs to keep its decimals as they are written."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    return float(value) if isinstance(value, Decimal) else str(value) if isinstance(value, date | time) else value
+
+
+def _bad_expectation(value: Any) -> str:
+    shown = repr(value) if isinstance(value, str) else str(_plain(value)).lower()
+    return f"`expect` must be a number or one of {', '.join(built_in_names())}, not {shown}"
+
+
 def _explain(fault: ErrorDetails) -> str:
+    if fault["loc"][:1] == ("expect",):
+        return _bad_expectation(fault["input"])
     if fault["type"] != "extra_forbidden":
         with speaking_to("toml"):
             return worded(describe_fault(fault)).rstrip(".")

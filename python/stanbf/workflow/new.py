@@ -14,6 +14,7 @@ from stanbf.files import read_text, shipped, write_tree
 from stanbf.language.includes import included_in
 from stanbf.options.base import Options, Words
 from stanbf.result import Result
+from stanbf.wording import Option
 
 _TEMPLATES = {
     "stanbf.toml": "stanbf.toml",
@@ -50,7 +51,7 @@ def new(given: NewInput) -> Project:
         >>> stanbf.new("loaded", "dice").files[:3]
         ('dice.stan', 'dice_null.stan', 'data.json')
     """
-    pair = built_in_test(given.from_).example()
+    pair = built_in_test(given.from_, Option("from_")).example()
     files: dict[str, str] = {}
     for program in pair.programs:
         # The shared functions move from a folder above the program to one beside it.

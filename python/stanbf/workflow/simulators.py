@@ -53,7 +53,7 @@ def users_scenario(programs: Sequence[PathLike], simulator: Simulator | PathLike
     def draw(model: int, rng: Generator) -> OwnData:
         data = _guarded(function, model, rng)
         if not isinstance(data, Mapping):
-            raise InputError(f"the simulator must return a dict of Stan data, not a {type(data).__name__}.")
+            raise InputError(f"the simulator must return a dict of Stan data, not `{type(data).__name__}`.")
         inputs = {name for source in sources for name in source.inputs}
         return OwnData(read_data(data, inputs).values, options)
 

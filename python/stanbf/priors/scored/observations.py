@@ -139,13 +139,13 @@ def _as_assumed(saved: Observations) -> Scored:
 
 def _in_number(ours: Scored, theirs: Scored) -> Difference | None:
     if _differ(ours.count, theirs.count):
-        counts = f"the first scores {_number(ours.count)} values and the second {_number(theirs.count)}"
+        counts = f"the first scores {_values(ours.count)} and the second {_number(theirs.count)}"
         if _differ(ours.censored, theirs.censored):
             counts += f", of which {_number(ours.censored)} and {_number(theirs.censored)} are censored"
         return Difference(counts, _SAME_WEIGHTS)
     if _differ(ours.densities, theirs.densities):
         return Difference(
-            f"the first gives a density to {_number(ours.densities)} values and the second to "
+            f"the first gives a density to {_values(ours.densities)} and the second to "
             f"{_number(theirs.densities)}. The rest get a probability, as counts and censored values do",
             "A density has units and a probability has none. Score each value in the same way in both.",
         )
@@ -156,7 +156,7 @@ def _in_censoring(ours: Scored, theirs: Scored) -> Difference | None:
     # Where every value is a latent sign or is rounded, the other model may give the same outcomes a probability.
     is_partial = any(side.censored and _differ(side.censored, side.count) for side in (ours, theirs))
     if is_partial and _differ(ours.censored, theirs.censored):
-        what = f"the first has {_number(ours.censored)} censored values and the second {_number(theirs.censored)}"
+        what = f"the first has {_values(ours.censored, 'censored value')} and the second {_number(theirs.censored)}"
         return Difference(what, "Score each value in the same way in both.")
     for written, measured in ((ours, theirs), (theirs, ours)):
         if written.maybe_censored and measured.censored not in (None, *written.maybe_censored):
@@ -182,7 +182,7 @@ def _in_passes(first: Observations, second: Observations) -> Difference | None:
 
     sizes = size(first), size(second)
     if min(sizes) and sizes[0] != sizes[1]:
-        return Difference(f"the first scores {sizes[0]:,} values and the second {sizes[1]:,}", _SAME_WEIGHTS)
+        return Difference(f"the first scores {_values(sizes[0])} and the second {sizes[1]:,}", _SAME_WEIGHTS)
     return None
 
 
@@ -203,7 +203,7 @@ def _in_data(first: Observations, second: Observations, ours: Scored, theirs: Sc
     if unsure and not changed and _possible(first, ours) & _possible(second, theirs):
         return None
     if first.count != second.count and not (unsure and changed):
-        what = f"{first.count:,} values in {first.listing} against {second.count:,} in {second.listing}"
+        what = f"{_values(first.count)} in {first.listing} against {second.count:,} in {second.listing}"
     elif changed:
         what = f"the values in `{changed[0]}` differ"
     else:
@@ -258,6 +258,10 @@ def _differ(ours: float | None, theirs: float | None) -> bool:
 
 def _which(is_first: bool) -> str:
     return "the first" if is_first else "the second"
+
+
+def _values(count: float | None, noun: str = "value") -> str:
+    return f"{_number(count)} {noun}" + "s" * (_number(count) != "1")
 
 
 def _number(count: float | None) -> str:
