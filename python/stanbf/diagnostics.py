@@ -30,6 +30,7 @@ class Diagnostic:
         message: What a user is told was found.
         remedy: What to do. `wording.options_in` gives the options that it names.
         limit: The threshold, if there is one.
+        curable: Whether another attempt may be free of it.
     """
 
     code: str
@@ -37,6 +38,7 @@ class Diagnostic:
     message: str
     remedy: str = ""
     limit: float = math.nan
+    curable: bool = False
 
     def found(self, **facts: object) -> Problem:
         """The problem, with the facts that its message has places for.
@@ -56,6 +58,7 @@ _MORE_DRAWS = f"Raise {Option('samples')}, or reparameterise."
 
 NOT_CONVERGED = Diagnostic(
     code="not_converged",
+    curable=True,
     limit=1.05,
     cause="R-hat is above {limit}",
     message="the chains disagree: R-hat is {rhat:.2f} for {name}, above {limit}.",
@@ -63,6 +66,7 @@ NOT_CONVERGED = Diagnostic(
 )
 LOW_ESS = Diagnostic(
     code="low_ess",
+    curable=True,
     limit=100,
     cause=f"The effective sample size is below {{limit}}, or below {LEANING_ESS} with an overlap under {GOOD_OVERLAP}",
     message="the effective sample size is {ess:.0f} for {name}, below {least}.",
@@ -70,6 +74,7 @@ LOW_ESS = Diagnostic(
 )
 STUCK_CHAIN = Diagnostic(
     code="stuck_chain",
+    curable=True,
     limit=0.95,
     cause="Over {limit:.0%} of a chain's draws repeat",
     message="chain {chain} is stuck: {share:.0%} of its draws repeat the one before.",
@@ -77,6 +82,7 @@ STUCK_CHAIN = Diagnostic(
 )
 DIVERGENCES = Diagnostic(
     code="divergences",
+    curable=True,
     limit=0.005,
     cause="Over {limit:.1%} of transitions diverged, not counting those that ended at one of the program's walls",
     message="{count} of {draws} transitions diverged{excused}, so the draws may miss part of the posterior.",
@@ -86,18 +92,20 @@ DRAWS_ON_BOUND = Diagnostic(
     code="draws_on_bound",
     limit=0.01,
     cause="Over {limit:.0%} of the draws lie on a bound",
-    message="{count} draws of {names} lie exactly on a bound, so their true values are lost.",
+    message="{count} draws of {names} lie on a bound, to within rounding, so their true values are lost.",
     remedy="Save more digits (sig_figs=17), or reparameterise on the log or logit scale.",
 )
 INFINITE_DENSITY = Diagnostic(
     code="infinite_density",
-    cause="The density overflows at proposal points whose mass, judged from just inside them, exceeds the error",
-    message="the density is infinite at {percent:.2g}% of the proposal points, as when a value rounds to its bound. "
-    "Their mass is missing.",
-    remedy="Reparameterise, on the log or logit scale for example.",
+    cause="Rounding or overflow spoils the density at proposal points whose mass, judged from just inside them, "
+    "exceeds the error",
+    message="the density is infinite or lost in rounding at {percent:.2g}% of the proposal points, as when a value "
+    "rounds to its bound or a scale is next to 0. Their mass is missing.",
+    remedy="Reparameterise, on the log or logit scale for example, or use a prior with less mass at the bound.",
 )
 POOR_OVERLAP = Diagnostic(
     code="poor_overlap",
+    curable=True,
     limit=0.05,
     cause="The overlap is below {limit}",
     message="the proposal covers the posterior poorly (overlap {overlap:.2g}, below {limit}).",
@@ -105,6 +113,7 @@ POOR_OVERLAP = Diagnostic(
 )
 HEAVY_TAIL = Diagnostic(
     code="heavy_tail",
+    curable=True,
     limit=0.7,
     cause="A few terms carry the sum, and Pareto k is above {limit} or cannot be estimated",
     message="a few proposal points dominate the estimate (Pareto k {shape}), so its error may be understated.",
@@ -112,6 +121,7 @@ HEAVY_TAIL = Diagnostic(
 )
 HALVES_DISAGREE = Diagnostic(
     code="halves_disagree",
+    curable=True,
     limit=AGREEMENT_ERRORS,
     cause="Early and late draws give estimates over {limit:g} errors apart",
     message="the early and late draws give estimates {gap:.2g} apart, more than their errors allow.",
@@ -119,6 +129,7 @@ HALVES_DISAGREE = Diagnostic(
 )
 BIASED_DRAWS = Diagnostic(
     code="biased_draws",
+    curable=True,
     limit=AGREEMENT_ERRORS,
     cause="The estimate moves by over {limit:g} errors when the draws get more weight",
     message="the draws do not follow the density: the estimate moves by {gap:.2g} when they get more weight.",
@@ -126,15 +137,21 @@ BIASED_DRAWS = Diagnostic(
 )
 MISSED_MODE = Diagnostic(
     code="missed_mode",
+    curable=True,
     limit=0.01,
     cause="A region that no chain visited holds over {limit:.0%} of the mass found, and more than twice the error",
     message="the chains missed a region with {amount}.",
     remedy="Remove the symmetry behind it (with an ordered vector, say), or reparameterise.",
 )
+UNRESOLVED = Diagnostic(
+    code="unresolved",
+    cause="Every [attempt](method.md#attempts) had a problem. It gives the one remedy most likely to work",
+    message="none of {attempts} attempts passed its checks. {remedy}",
+)
 PRECISION_LIMIT = Diagnostic(
     code="precision_limit",
     cause="The error that `mcse` asks for was not reached",
-    message="the error is {mcse:.2g}, not the {wanted:.2g} asked for, {reason}.",
+    message="the error is {mcse:.2g}, not the {wanted:.2g} that is needed, {reason}.",
     remedy=f"You can also raise {Option('mcse')}.",
 )
 PRIOR_UNKNOWN = Diagnostic(
@@ -207,3 +224,4 @@ UNRELIABLE_RUNS = Diagnostic(
 
 #: All of the above, in order.
 DIAGNOSTICS = tuple(value for value in list(globals().values()) if isinstance(value, Diagnostic))
+CURABLE = frozenset(each.code for each in DIAGNOSTICS if each.curable)

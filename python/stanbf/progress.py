@@ -25,6 +25,16 @@ def say(message: str) -> None:
     sys.stderr.write(worded(message) + "\n")
 
 
+def towards(error: float, wanted: float, means: str, seconds: float) -> str:
+    """The description of a step that lowers an error, with the time that it is expected to take.
+
+    >>> towards(0.031, 0.01, "draws", 200)
+    'From an error of 0.031 to 0.01 with more draws: about 3 min'
+    """
+    time = f"{max(seconds, 1):.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
+    return f"From an error of {error:.2g} to {wanted:.2g} with more {means}: about {time}"
+
+
 @cache
 def _display() -> "Progress":
     from rich import progress

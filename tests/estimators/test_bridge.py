@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import signal, stats
 
 from stanbf import InputError, bridge_sampling
-from stanbf.estimators.flow.proposal import fit_proposal
+from stanbf.estimators.flow.proposal import fit_flow
 from stanbf.estimators.smc import sequential_monte_carlo
 from stanbf.estimators.target import Target
 from support import assert_close
@@ -104,8 +104,8 @@ def test_a_requested_error_adds_proposal_points():
 def test_the_proposal_is_a_density_and_its_two_directions_agree(with_gradient):
     points = funnel_draws(3).reshape(-1, 4)
     scores = Target(funnel).slopes(points, np.ones(4)) if with_gradient else None
-    proposal = fit_proposal(points, funnel(points), scores)
-    moved, log_q = proposal.transport(np.random.default_rng(0).normal(size=(4, 50_000)))
+    proposal = fit_flow(points, funnel(points), scores)
+    moved, log_q = proposal.transport(np.random.default_rng(0).normal(size=(4, 50_000)), None)
     assert proposal.log_density(moved) == pytest.approx(log_q, abs=1e-6)
     weights = np.exp(funnel(moved) - log_q)
     assert_close(weights.mean(), weights.std() / math.sqrt(len(weights)), 1)

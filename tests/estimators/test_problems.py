@@ -112,7 +112,8 @@ def test_a_kernel_density_far_from_the_draws():
 
 @pytest.mark.compiles
 def test_a_calibration_of_runs_that_are_too_short():
-    assert "unreliable_runs" in codes(stanbf.calibrate("binomial", n=10, runs=3, journal="runs", chains=2, samples=20))
+    found = stanbf.calibrate("binomial", n=10, runs=3, journal="runs", chains=2, samples=20, attempts=1)
+    assert "unreliable_runs" in codes(found)
 
 
 @pytest.mark.compiles
@@ -171,7 +172,7 @@ def test_divergences_at_a_hard_wall_are_harmless():
 def test_divergences_that_cannot_be_run_again_are_not_excused():
     tree = fit(HARD_WALL, Y).fit
     del tree["sample_stats"]["step_size"]
-    assert codes(fit(HARD_WALL, Y, draws=tree)) == ["divergences"]
+    assert codes(fit(HARD_WALL, Y, draws=tree, attempts=1)) == ["divergences"]
 
 
 @pytest.mark.compiles
@@ -184,7 +185,15 @@ def test_divergences_on_the_slope_before_a_wall_are_harmless():
 @pytest.mark.parametrize(("form", "y"), [(FUNNEL, Y[:2]), (FUNNEL_BESIDE_A_WALL, Y[:2]), (FUNNEL_AT_A_WALL, Y)])
 @pytest.mark.compiles
 def test_a_funnel_diverges_whatever_walls_there_are(form, y):
-    assert "divergences" in codes(fit(form, y))
+    assert "divergences" in codes(fit(form, y, attempts=1))
+
+
+@pytest.mark.compiles
+def test_a_funnel_is_answered_whatever_walls_there_are():
+    assert_evidence(fit(FUNNEL, Y[:2]), 0)
+    assert_evidence(fit(FUNNEL_BESIDE_A_WALL, Y[:2]), -math.log(2))
+    truth = log_integral(lambda s: stats.norm.pdf(s) * stats.norm.pdf(Y, 0, math.hypot(1, s)).prod(), 0, 30)
+    assert_evidence(fit(FUNNEL_AT_A_WALL, Y), truth)
 
 
 def autoregression_truth(y):

@@ -182,7 +182,7 @@ def test_a_requested_precision_is_reached_or_its_limit_is_named():
 
 
 def test_a_requested_precision_samples_more_when_proposals_stop_paying(monkeypatch):
-    monkeypatch.setattr("stanbf.estimators.bridge.MAX_DOUBLINGS", 0)
+    monkeypatch.setattr("stanbf.estimators.precision.MAX_GROWTH", 1)
     found = stanbf.evidence(write("m.stan", COIN), TOSSES, seed=1, mcse=1e-5)
     assert found.diagnostics.draws > 4000
     assert_evidence(found, -math.log(11), cap=1e-5)

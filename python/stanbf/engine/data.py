@@ -101,7 +101,7 @@ def _variables(data: Any) -> tuple[Mapping[str, Any], str]:
         return read_json(data), os.fspath(data)
     if not hasattr(data, "columns"):
         raise InputError(
-            f"data must be a JSON file, a dict of Stan's variables or a data frame, not a {type(data).__name__}."
+            f"data must be a JSON file, a dict of Stan's variables or a data frame, not `{type(data).__name__}`."
         )
     _require_distinct(data.columns, _FRAME)
     return {name: data[name].to_numpy() for name in data.columns}, _FRAME

@@ -14,6 +14,7 @@ from stanbf.engine import loaded
 from stanbf.engine.build import Build
 from stanbf.engine.cores import SPARE, cores
 from stanbf.engine.data import Data, explain_data_error
+from stanbf.engine.draws import Draws
 from stanbf.engine.recording import Recording
 from stanbf.engine.workers import Worker, borrowed
 from stanbf.errors import InputError, ModelError, ToolchainError
@@ -103,6 +104,16 @@ class Density:
         """A row that breaks a constraint comes back as NaN."""
         rows = self._rows(values, len(self.names))
         return np.concatenate(self._spread(loaded.transform, rows, 1, False, _flags(off)))
+
+    def as_draws(self, points: Array) -> Draws:
+        """Unconstrained points, (chain, draw, dimension), with their transformed and generated values and `lp__`."""
+        chains = []
+        for number, chain in enumerate(points):
+            with self._failures():
+                rows = self._rows(chain, self.dimension)
+                names, values = self._workers[0].call(loaded.outputs, rows, (self._seed + number) % 2**32)
+            chains.append(np.column_stack([self.as_sampled(chain), values]))
+        return Draws(("lp__", *names), np.stack(chains), self._seed)
 
     def with_data(self, data: Data) -> "Density":
         """The same program under other data, to use in a `with` block of its own."""

@@ -1,6 +1,7 @@
 """The worker's side of a `Density`: one BridgeStan model, evaluated in batches."""
 
 import ctypes
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -87,6 +88,20 @@ def transform(rows: Array, constrain: bool, off: bytes) -> Array:
         except RuntimeError as error:
             require_rejection(error)
     return result
+
+
+def outputs(points: Array, seed: int) -> tuple[list[str], Array]:
+    """All that the sampler would write at each unconstrained point: the names, and the values, (point, name).
+
+    A row in which the generated quantities fail is NaN, as it is in the sampler's files.
+    """
+    names, rng = [name for name in _model.param_names(include_tp=True, include_gq=True) if name], _model.new_rng(seed)
+    values = np.full((len(points), len(names)), np.nan)
+    values[:, : _model.param_num()] = transform(points, True, b"")
+    for point, row in zip(points, values, strict=True) if len(names) > _model.param_num() else ():
+        with suppress(RuntimeError):
+            row[:] = _model.param_constrain(point, include_tp=True, include_gq=True, rng=rng)
+    return names, values
 
 
 def _has_switches() -> bool:

@@ -20,10 +20,12 @@ class Convergence:
     """The worst values among the parameters and the log density.
 
     Attributes:
+        draws: How many there are, over all chains.
         rhat: The largest rank-normalised R-hat. It is infinite if it cannot be computed.
         ess: The smallest bulk effective sample size. It is 0 if it cannot be computed.
     """
 
+    draws: int
     rhat: float
     ess: float
 
@@ -47,7 +49,7 @@ def assess(draws: Array, log_p: Array, names: Sequence[str], least_ess: float) -
     rhats = np.nan_to_num(array_stats.rhat(series), nan=np.inf)
     sizes = np.nan_to_num(array_stats.ess(series, method="bulk"))
     problems = [*_stuck_chains(draws[:, :, suspects]), *_poor_mixing(rhats, sizes, labels, least_ess)]
-    return Convergence(float(rhats.max()), float(sizes.min())), problems
+    return Convergence(log_p.size, float(rhats.max()), float(sizes.min())), problems
 
 
 def _poor_mixing(rhats: Array, sizes: Array, labels: list[str], least_ess: float) -> Iterator[Problem]:

@@ -6,6 +6,7 @@ two parts balance.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,8 @@ from stanbf.estimators.convergence import effective_size
 
 _MOST_ITERATIONS = 200
 _TOLERANCE = 1e-7
+#: No smaller error is claimed, even for an exactly normal posterior, because densities have rounding errors too.
+ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,33 @@ def solve_bridge(at_draws: Array, at_proposals: Array, effective_draws: float) -
         posterior_error=_posterior_error(draw_weights, proposal_weights, log_odds),
         proposal_error=_proposal_error(proposal_weights),
         proposal_terms=proposal_weights.ravel() / _mean(proposal_weights),
+    )
+
+
+def solve_importance(at_proposals: Array) -> Solution:
+    """The importance sampling estimate, which is the bridge that gives the draws no weight.
+
+    Args:
+        at_proposals: log(density / proposal) at the proposal points, (replicate, point).
+    """
+    weights = np.exp(at_proposals - at_proposals.max())
+    log_z = float(at_proposals.max()) + math.log(_mean(weights))
+    return average([Solution(log_z, 0.0, _proposal_error(weights), weights.ravel() / _mean(weights))])
+
+
+def average(folds: Sequence[Solution]) -> Solution:
+    """The mean of the solutions of one or two folds, with rounding error allowed for.
+
+    Each half of the draws shapes the other's proposal, so their errors are correlated. The correlation lies between
+    0 and 1, and taking it as 1/2 is never more than 16% too hopeful.
+    """
+    of_draws, of_proposals = np.array([[each.posterior_error, each.proposal_error] for each in folds]).T / len(folds)
+    log_z = sum(each.log_z for each in folds) / len(folds)
+    return Solution(
+        log_z=log_z,
+        posterior_error=math.sqrt((of_draws.sum() ** 2 + np.sum(of_draws**2)) / 2),
+        proposal_error=math.hypot(*of_proposals, ROUNDING * (1 + 1e-6 * abs(log_z))),
+        proposal_terms=np.concatenate([each.proposal_terms for each in folds]),
     )
 
 

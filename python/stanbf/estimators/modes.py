@@ -1,6 +1,7 @@
-"""The search for posterior mass that every chain missed, which no check on the draws can reveal."""
+"""The search for posterior mass that a proposal lacks because every chain missed it. No check on draws can see it."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,18 +10,46 @@ from stanbf.estimators.optimize import climb, laplace_root
 from stanbf.estimators.target import Target
 from stanbf.numerics.quadrature import log_sum_exp
 
-_STARTS_OF_EACH_KIND = 10
 _ITERATIONS = 50
-_MOST_CANDIDATES = 3
 _POINTS = 512
 _OVERFLOWING = 100.0
 _TRIMMED = 4
-# Without gradients, each step costs one density for every dimension. This bounds their total.
-_MOST_DIFFERENCES = 150_000
 
 
-def missed_mass(target: Target, draws: Array, log_covered: ArrayFunction, log_z: float, rng: Generator) -> float:
-    """The largest mass around a peak that the draws missed, by optimisation from far starts and importance sampling.
+@dataclass(frozen=True)
+class Search:
+    """How hard to look.
+
+    Attributes:
+        starts: The number of starts of each of six kinds.
+        peaks: The most peaks to weigh.
+        differences: Without gradients, each step costs one density for every dimension. This bounds their total.
+    """
+
+    starts: int = 10
+    peaks: int = 3
+    differences: int = 150_000
+
+
+@dataclass(frozen=True)
+class Peak:
+    """A peak that the proposal does not cover.
+
+    Attributes:
+        place: (dimension,).
+        root: A square root of the covariance of its Laplace approximation, (dimension, dimension).
+        mass: Relative to the mass that was found. It is infinite if it overflows, and NaN if it cannot be weighed.
+    """
+
+    place: Array
+    root: Array
+    mass: float
+
+
+def missed_peaks(
+    target: Target, draws: Array, log_covered: ArrayFunction, log_z: float, search: Search, rng: Generator
+) -> list[Peak]:
+    """The highest peaks that are not covered, by optimisation from far starts, each weighed by importance sampling.
 
     Args:
         target: The unnormalised density.
@@ -28,27 +57,42 @@ def missed_mass(target: Target, draws: Array, log_covered: ArrayFunction, log_z:
         log_covered: Maps points, (n, dimension), to the highest log density that the estimate could have seen
             there, (n,). Only points whose density is higher count.
         log_z: The log integral that was found around the draws.
+        search: How hard to look.
         rng: Gives the starts and the importance samples.
-
-    Returns:
-        The mass relative to exp(log_z). It is infinite if it overflows, and NaN if it cannot be weighed.
     """
     scales = draws.std(axis=0)
-    starts = _starts(draws, rng)
+    starts = far_starts(draws, search.starts, rng)
     if target.gradient is None:
-        starts = rng.permutation(starts)[: max(4, _MOST_DIFFERENCES // (_ITERATIONS * len(scales)))]
-    peaks, heights = climb(target, starts, scales, _ITERATIONS)
-    unseen = np.isfinite(heights) & (heights > log_covered(peaks)) & ~_is_spurious(target, peaks, draws[0], scales)
-    mass = 0.0
-    for _ in range(_MOST_CANDIDATES):
-        if not unseen.any():
-            break
-        peak = peaks[np.argmax(np.where(unseen, heights, -np.inf))]
-        root = laplace_root(target, peak, scales)
-        mass = float(np.maximum(mass, np.exp(_log_mass_near(target, peak, root, log_covered, rng) - log_z)))
-        squared_distances = np.sum(np.linalg.lstsq(root, np.nan_to_num(peaks - peak).T)[0] ** 2, axis=0)
+        least_covered = np.argsort(log_covered(starts) - target.finite(starts))
+        starts = starts[least_covered[: max(2, search.differences // (_ITERATIONS * len(scales)))]]
+    ends, heights = climb(target, starts, scales, _ITERATIONS)
+    unseen = np.isfinite(heights) & (heights > log_covered(ends)) & ~_is_spurious(target, ends, draws[0], scales)
+    peaks: list[Peak] = []
+    while unseen.any() and len(peaks) < search.peaks:
+        place = ends[np.argmax(np.where(unseen, heights, -np.inf))]
+        root = laplace_root(target, place, scales)
+        peaks.append(Peak(place, root, float(np.exp(_log_mass_near(target, place, root, log_covered, rng) - log_z))))
+        squared_distances = np.sum(np.linalg.lstsq(root, np.nan_to_num(ends - place).T)[0] ** 2, axis=0)
         unseen &= squared_distances > 4 * len(scales)
-    return mass
+    return peaks
+
+
+def largest_mass(peaks: list[Peak]) -> float:
+    """That of the heaviest peak. It is 0 if there is none, and NaN if any cannot be weighed."""
+    return float(np.max([0.0, *(peak.mass for peak in peaks)]))
+
+
+def far_starts(draws: Array, of_each_kind: int, rng: Generator) -> Array:
+    """Starts in rows: far around the draws, far around the origin, and draws with signs or labels switched."""
+    shape = (of_each_kind, draws.shape[1])
+    centre, scales = draws.mean(axis=0), draws.std(axis=0)
+    widths = np.geomspace(1, 16, shape[0])[:, None]
+    around, anywhere = 4 * widths * scales * rng.normal(size=shape), widths * rng.uniform(-2, 2, shape)
+    picked = draws[rng.integers(len(draws), size=shape[0])]
+    signs = np.where(rng.random(shape) < np.linspace(1, 0.2, shape[0])[:, None], -1, 1)
+    diagonal = widths * rng.choice([-2, 2], (shape[0], 1)) * np.ones(shape)
+    kinds = [centre + around, centre - around, anywhere, diagonal, signs * picked, rng.permuted(picked, axis=1)]
+    return np.vstack(kinds)
 
 
 def _is_spurious(target: Target, peaks: Array, draw: Array, scales: Array) -> Array:
@@ -69,16 +113,3 @@ def _log_mass_near(target: Target, peak: Array, root: Array, log_covered: ArrayF
     log_p = target(points)
     log_weights = np.where(np.isfinite(log_p) & (log_p > log_covered(points)), log_p - log_q, -np.inf)
     return float(log_sum_exp(np.sort(log_weights)[:-_TRIMMED])) - math.log(_POINTS)
-
-
-def _starts(draws: Array, rng: Generator) -> Array:
-    """Starts in rows: far around the draws, far around the origin, and draws with signs or labels switched."""
-    shape = (_STARTS_OF_EACH_KIND, draws.shape[1])
-    centre, scales = draws.mean(axis=0), draws.std(axis=0)
-    widths = np.geomspace(1, 16, shape[0])[:, None]
-    around, anywhere = 4 * widths * scales * rng.normal(size=shape), widths * rng.uniform(-2, 2, shape)
-    picked = draws[rng.integers(len(draws), size=shape[0])]
-    signs = np.where(rng.random(shape) < np.linspace(1, 0.2, shape[0])[:, None], -1, 1)
-    diagonal = widths * rng.choice([-2, 2], (shape[0], 1)) * np.ones(shape)
-    kinds = [centre + around, centre - around, anywhere, diagonal, signs * picked, rng.permuted(picked, axis=1)]
-    return np.vstack(kinds)

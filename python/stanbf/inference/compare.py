@@ -20,7 +20,7 @@ from stanbf.files import digest
 from stanbf.inference.checked import Checked, inspect
 from stanbf.inference.comparable import require_comparable
 from stanbf.inference.evidence import Evidence, estimate
-from stanbf.inference.model import Model
+from stanbf.inference.model import Model, point_out_unused_inits
 from stanbf.inference.outdated import brought_up_to_date
 from stanbf.language.program import Program
 from stanbf.language.source import Source
@@ -86,6 +86,8 @@ def compare(given: CompareInput, reading: ComparisonOptions, settings: Settings)
 
     programs = {place: Program.of(entry) for place, entry in enumerate(entries) if isinstance(entry, Source)}
     datasets = dict(zip(programs, _datasets(files, list(programs.values()), len(entries)), strict=True))
+    if programs:
+        point_out_unused_inits(settings, [program.source for program in programs.values()])
     known = {name for program in programs.values() for name in program.inputs_and_parameters()}
     if programs and (unknown := sorted(named - known)):
         raise InputError(f"{Option('observed', unknown[0])}: no program's data block has such a variable.")
@@ -113,7 +115,7 @@ def _entries(item: Any, datasets: list[DataLike], observed: set[str]) -> Sequenc
         else:
             item = read_source(item)
     if not isinstance(item, Source | Evidence | Comparison):
-        raise InputError(f"a model must be a .stan file or a result of `evidence`, not a {type(item).__name__}.")
+        raise InputError(f"a model must be a .stan file or a result of `evidence`, not `{type(item).__name__}`.")
     if isinstance(item, Source):
         return [item]
     results = item.models if isinstance(item, Comparison) else [item]

@@ -16,10 +16,12 @@ from stanbf.engine.source import read_source
 from stanbf.engine.stan_csv import read_stan_csv
 from stanbf.errors import InputError
 from stanbf.files import digest
+from stanbf.inference.attempts import Attempt, integrate
 from stanbf.inference.checked import Checked, improper_error, inspect, prior_problems
 from stanbf.inference.fit import Fit
-from stanbf.inference.integral import FitDiagnostics, Integral, integrate
-from stanbf.inference.model import ForeignModel, Model
+from stanbf.inference.integral import FitDiagnostics, Integral
+from stanbf.inference.model import ForeignModel, Model, point_out_unused_inits
+from stanbf.inference.tuning import Tuning
 from stanbf.language.program import Program
 from stanbf.options.base import Options, Words
 from stanbf.options.groups import PriorOptions, Settings
@@ -44,6 +46,7 @@ class Evidence(Result):
     observations: Observations | None
     #: Absent for a model without its source, and in results saved by 0.1.0.
     reading: Omitted[Reading] = None
+    attempts: tuple[Attempt, ...] = ()
     made_from: Unsaved[Fit | None] = field(default=None, repr=False, compare=False)
 
     @cached_property
@@ -92,13 +95,14 @@ def evidence(given: EvidenceInput, reading: PriorOptions, settings: Settings) ->
     draws = None if given.draws is None else _read_draws(given.draws)
     if isinstance(given.model, str | os.PathLike):
         program = Program.of(read_source(given.model))
+        point_out_unused_inits(settings, [program.source])
         if draws and "lp__" not in draws.columns and program.draws_random_data():
             raise InputError("the transformed data are random, and the draws have no `lp__` to check them by.")
         seed = settings.seed if draws is None or draws.seed is None else draws.seed
         checked = inspect(Model.of(program, given.data, seed), reading.priors, reading.observed)
     elif not hasattr(given.model, "lib_path"):
         kind = type(given.model).__name__
-        raise InputError(f"the model must be a .stan file or a bridgestan.StanModel, not a {kind}.")
+        raise InputError(f"the model must be a .stan file or a bridgestan.StanModel, not `{kind}`.")
     elif given.data is not None:
         raise InputError("a bridgestan.StanModel already holds its data.")
     else:
@@ -119,13 +123,13 @@ def estimate(checked: Checked, settings: Settings, *, draws: Draws | None = None
     hashes, versions = model.hashes, dict(package_versions())
     if isinstance(model, Model):
         versions["cmdstan"] = model.built.toolchain.version
-    sampler = partial(sample, model.built, model.data, dense=dense) if isinstance(model, Model) else _no_sampler
     # The prior's constant has an error of its own, which takes its share of a requested precision.
     wanted = settings.mcse and math.sqrt(max(settings.mcse**2 - prior.mcse**2, settings.mcse**2 / 4))
     # Each model gets its own stream, so that the errors of two estimates are independent.
     seed = int(digest(str(settings.seed), *hashes.values())[:8], 16)
     with model.density() as density:
-        integral = integrate(density, draws or sampler, settings.changed({"mcse": wanted}), seed)
+        source = draws or partial(_sample, model)
+        integral, attempts = integrate(density, source, settings.changed({"mcse": wanted}), seed, dense=dense)
     return Evidence(
         model=model.name,
         log_ml=integral.log_value - prior.log_constant,
@@ -137,7 +141,8 @@ def estimate(checked: Checked, settings: Settings, *, draws: Draws | None = None
         diagnostics=integral.diagnostics,
         observations=checked.observations,
         reading=checked.reading,
-        made_from=Fit(model, integral.draws, integral.points),
+        attempts=attempts,
+        made_from=Fit(model, integral.chains, integral.draws, integral.points),
         problems=(*integral.problems, *prior_problems(prior), *_problems_of_the_sum(checked, integral, settings.mcse)),
         settings=settings,
         hashes=hashes,
@@ -157,8 +162,10 @@ def _problems_of_the_sum(checked: Checked, integral: Integral, wanted: float | N
         yield PRECISION_LIMIT.found(mcse=mcse, wanted=wanted, reason="because of the prior's constant")
 
 
-def _no_sampler(_: Settings) -> Draws:
-    raise InputError("a bridgestan.StanModel has no sampler. Give its posterior draws with `draws`.")
+def _sample(model: Model | ForeignModel, tuning: Tuning) -> Draws:
+    if isinstance(model, ForeignModel):
+        raise InputError("a bridgestan.StanModel has no sampler. Give its posterior draws with `draws`.")
+    return sample(model.built, model.data, tuning.settings, dense=tuning.dense)
 
 
 def _read_draws(draws: Any) -> Draws:
@@ -166,5 +173,5 @@ def _read_draws(draws: Any) -> Draws:
     if isinstance(files, Sequence):
         return read_stan_csv(files)
     if not hasattr(draws, "groups"):
-        raise InputError(f"draws must be CSV files, a CmdStanMCMC or a DataTree, not a {type(draws).__name__}.")
+        raise InputError(f"draws must be CSV files, a CmdStanMCMC or a DataTree, not `{type(draws).__name__}`.")
     return from_datatree(draws)

@@ -13,10 +13,12 @@ class Fit:
 
     Attributes:
         model: The compiled program with its data, which gives the density.
-        draws: The sampler's output. None if the program has no parameters.
-        points: The same draws on Stan's unconstrained scale, (chain, draw, dimension).
+        chains: The sampler's output. None if the program has no parameters.
+        draws: The posterior draws. They are the chains or, if those failed, resampled points of importance sampling.
+        points: Those draws on Stan's unconstrained scale, (chain, draw, dimension).
     """
 
     model: Model | ForeignModel
+    chains: Draws | None
     draws: Draws | None
     points: Array

@@ -1,39 +1,29 @@
-"""The integral of a program's density as written: sample it, or take its draws, and bridge."""
+"""One estimate of the integral of a program's density as written, from one set of draws."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
 
 import numpy as np
 
-from stanbf import progress
 from stanbf.arrays import Array
-from stanbf.diagnostics import (
-    DIVERGENCES,
-    DRAWS_ON_BOUND,
-    HALVES_DISAGREE,
-    HEAVY_TAIL,
-    LOW_ESS,
-    POOR_OVERLAP,
-    PRECISION_LIMIT,
-    Problem,
-)
+from stanbf.diagnostics import DIVERGENCES, DRAWS_ON_BOUND, Problem
 from stanbf.engine.density import Density
-from stanbf.engine.draws import Draws, display_name
+from stanbf.engine.draws import Draws, display_name, variable_of
 from stanbf.engine.unconstrain import Unconstrained, unconstrain
-from stanbf.errors import ModelError
-from stanbf.estimators.bridge import MAX_DOUBLINGS, Diagnostics, bridge_sampling, require_size
+from stanbf.estimators.bridge import bridge_sampling
+from stanbf.estimators.estimate import BridgeEstimate, Diagnostics
+from stanbf.estimators.importance import importance_sampling
+from stanbf.estimators.target import Target
 from stanbf.inference.divergences import count_divergences, explained_by_walls
+from stanbf.inference.labels import Symmetry, find_symmetry
 from stanbf.inference.solver_error import solver_error
 from stanbf.numerics.conditions import reproducible
-from stanbf.options.groups import Settings
 from stanbf.result import Omitted
 
-#: A requested precision may multiply the number of draws by this much, as long as they hold this many values.
-MAX_GROWTH, MAX_VALUES = 32, 50_000_000
 _DATA_IN_A_SECOND = 4e7
-# Problems that more draws may cure.
-_CURABLE = [each.code for each in (LOW_ESS, POOR_OVERLAP, HEAVY_TAIL, HALVES_DISAGREE)]
+# Past these sizes a number is about to round to zero or to overflow, and the mass beyond it is lost.
+_SMALLEST, _LARGEST = 1e-290, 1e290
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,109 +34,135 @@ class FitDiagnostics(Diagnostics):
     on_bound: int
     divergences_at_walls: Omitted[int] = None
     solver_error: Omitted[float] = None
+    labellings: Omitted[int] = None
 
 
 @dataclass(frozen=True)
 class Integral:
-    """A program with no parameters has neither draws nor diagnostics."""
+    """A program with no parameters has neither draws nor diagnostics.
+
+    Attributes:
+        chains: The sampler's draws.
+        draws: Draws that follow the posterior. After importance sampling, they are resampled proposal points.
+        points: The same on the unconstrained scale, (chain, draw, dimension).
+    """
 
     log_value: float
     mcse: float
     problems: tuple[Problem, ...] = ()
     diagnostics: FitDiagnostics | None = None
+    chains: Draws | None = None
     draws: Draws | None = None
     points: Array = field(default_factory=lambda: np.empty((0, 0, 0)))
 
 
-def integrate(density: Density, source: Draws | Callable[[Settings], Draws], settings: Settings, seed: int) -> Integral:
-    """`source` is the draws, or a function that makes them. `seed` is the estimator's."""
-    if not density.dimension:
-        value = float(density(np.empty((1, 0)))[0])
-        if not math.isfinite(value):
-            places = density.data.first_places(math.isnan)
-            hint = f" There is NaN in {density.data.label}, at {', '.join(places)}." if places else ""
-            raise ModelError(f"the data are impossible under this program.{hint} {density.why_rejected()}".strip())
-        return Integral(value, 0.0)
-    if isinstance(source, Draws):
-        found, limit = _bridge(density, source, settings.mcse, seed), "the draws that were given"
-    else:
-        require_size(settings.chains, settings.samples, density.dimension)
-        found = _bridge(density, source(settings), settings.mcse, seed)
-        samples = settings.samples
-        most = min(MAX_GROWTH * samples, MAX_VALUES // (settings.chains * density.dimension))
-        while settings.mcse and found.mcse > settings.mcse and samples < most and _may_improve(found, settings.mcse):
-            samples = min(most, math.ceil(samples * min(max(1.2 * (found.mcse / settings.mcse) ** 2, 2), 8)))
-            found = _bridge(density, source(settings.changed({"samples": samples})), settings.mcse, seed)
-        limit = f"{samples:,} draws a chain"
-    if settings.mcse and found.mcse > settings.mcse:
-        return replace(found, problems=(*found.problems, _precision_problem(found, settings.mcse, limit)))
-    return found
+@dataclass(frozen=True)
+class Run:
+    """A set of draws, made ready for the estimators.
 
-
-def _may_improve(found: Integral, wanted: float) -> bool:
-    return not _solver_prevents(found, wanted) and all(problem.code in _CURABLE for problem in found.problems)
-
-
-def _solver_prevents(found: Integral, wanted: float) -> bool:
-    return found.diagnostics is not None and (found.diagnostics.solver_error or 0) >= wanted
-
-
-def _precision_problem(found: Integral, wanted: float, limit: str) -> Problem:
-    if _solver_prevents(found, wanted):
-        reason = "because the program's solver is not that accurate. Tighten its tolerances"
-    elif not _may_improve(found, wanted):
-        reason = "and more draws would not cure this fit's other problems. Deal with those first"
-    else:
-        reason = f"at the limit of {limit} and {2**MAX_DOUBLINGS} times the usual proposal points. Give more draws"
-    return PRECISION_LIMIT.found(mcse=found.mcse, wanted=wanted, reason=reason)
-
-
-def _bridge(density: Density, draws: Draws, mcse: float | None, seed: int) -> Integral:
-    with progress.step("Bridge sampling"), reproducible():
-        rng = np.random.default_rng(seed)
-        free = unconstrain(draws, density, rng)
-        density_error = solver_error(density, free.points)
-        names = [display_name(name) for name in density.free_names]
-        found = bridge_sampling(
-            free.points,
-            density,
-            gradient=density.gradient,
-            seed=seed,
-            # The solver takes its share of a requested precision. If it takes all, more points are of no use.
-            mcse=math.sqrt(mcse**2 - density_error**2) if mcse and mcse > density_error else None,
-            proposals=_affordable(density, draws),
-            names=names,
-        )
-        divergences, at_walls = count_divergences(draws), None
-        if found.diagnostics.rejected and (divergences or 0) > DIVERGENCES.limit * found.diagnostics.draws:
-            at_walls = explained_by_walls(density, draws, free.points, found.diagnostics.overlap, rng)
-    diagnostics = FitDiagnostics(
-        **asdict(found.diagnostics),
-        divergences=divergences,
-        on_bound=free.on_bound,
-        divergences_at_walls=at_walls,
-        solver_error=density_error or None,
-    )
-    problems = (*found.problems, *_sampler_problems(diagnostics, free))
-    error = math.hypot(found.mcse, density_error)
-    return Integral(found.log_integral, error, problems, diagnostics, draws, free.points)
-
-
-def _sampler_problems(found: FitDiagnostics, free: Unconstrained) -> Iterator[Problem]:
-    at_walls = found.divergences_at_walls or 0
-    # A trajectory that ended at a wall had no chance to diverge elsewhere, so it is left out on both sides.
-    if (found.divergences or 0) - at_walls > DIVERGENCES.limit * (found.draws - at_walls):
-        excused = f", and the program's own rejections explain only about {at_walls}" if at_walls else ""
-        yield DIVERGENCES.found(count=found.divergences, draws=found.draws, excused=excused)
-    if found.on_bound > DRAWS_ON_BOUND.limit * found.draws:
-        yield DRAWS_ON_BOUND.found(count=found.on_bound, names=", ".join(f"`{name}`" for name in free.bound_names))
-
-
-def _affordable(density: Density, draws: Draws) -> int:
-    """Proposal points that cost less than a second, or less than the sampling did.
-
-    Timing them would make the answer depend on the machine, so the cost is judged by the amount of data.
+    Attributes:
+        free: The draws on the unconstrained scale.
+        density_error: That of the log density, from a solver's tolerance.
+        symmetry: The labels that the density leaves free to switch, if the chains keep them apart.
+        seed: The estimators'.
     """
-    count = draws.values[:, :, 0].size
-    steps = float(draws.column("n_leapfrog__").sum()) if "n_leapfrog__" in draws.columns else 7 * count
-    return int(max(_DATA_IN_A_SECOND / (density.data.size + 50), steps, 4 * max(count, 4096)))
+
+    density: Density
+    draws: Draws
+    free: Unconstrained
+    density_error: float
+    symmetry: Symmetry | None
+    seed: int
+
+    @classmethod
+    def of(cls, density: Density, draws: Draws, seed: int) -> "Run":
+        """Raises InputError if the draws are not from this program and data."""
+        with reproducible():
+            free = unconstrain(draws, density, np.random.default_rng(seed))
+            return cls(
+                density, draws, free, solver_error(density, free.points), find_symmetry(density, free.points), seed
+            )
+
+    def bridge(self, mcse: float | None = None) -> Integral:
+        """The estimate by bridge sampling, which rests on the draws."""
+        found = bridge_sampling(
+            self._points(),
+            self._target().log_density,
+            gradient=self.density.gradient,
+            seed=self.seed,
+            mcse=self._own_share(mcse),
+            proposals=self._affordable(),
+            names=self._names(),
+        )
+        divergences, at_walls = count_divergences(self.draws) or 0, None
+        if found.diagnostics.rejected and divergences > DIVERGENCES.limit * found.diagnostics.draws:
+            with reproducible():
+                rng, overlap = np.random.default_rng(self.seed), found.diagnostics.overlap
+                at_walls = explained_by_walls(self.density, self.draws, self.free.points, overlap, rng)
+        problems = _divergence_problems(divergences, at_walls or 0, found.diagnostics.draws)
+        return self._integral(found, tuple(problems), self.draws, self.free.points, at_walls)
+
+    def importance(self, mcse: float | None = None) -> Integral:
+        """The estimate by adaptive importance sampling, which only starts from the draws."""
+        found, points = importance_sampling(
+            self._points(),
+            self._target(),
+            evaluations=3 * self._affordable(),
+            seed=self.seed,
+            mcse=self._own_share(mcse),
+            names=self._names(),
+        )
+        return self._integral(found, (), self.density.as_draws(points), points, None)
+
+    def _integral(
+        self, found: BridgeEstimate, problems: tuple[Problem, ...], draws: Draws, points: Array, at_walls: int | None
+    ) -> Integral:
+        diagnostics = FitDiagnostics(
+            **asdict(found.diagnostics),
+            divergences=count_divergences(self.draws),
+            on_bound=self.free.on_bound,
+            divergences_at_walls=at_walls,
+            solver_error=self.density_error or None,
+            labellings=math.factorial(len(self.symmetry.key)) if self.symmetry else None,
+        )
+        problems = (*found.problems, *problems, *self._bound_problems(draws))
+        error = math.hypot(found.mcse, self.density_error)
+        return Integral(found.log_integral, error, problems, diagnostics, self.draws, draws, points)
+
+    def _points(self) -> Array:
+        return self.symmetry.in_order(self.free.points) if self.symmetry else self.free.points
+
+    def _target(self) -> Target:
+        return Target(self.symmetry.log_density if self.symmetry else self.density, self.density.gradient)
+
+    def _names(self) -> list[str]:
+        return [display_name(name) for name in self.density.free_names]
+
+    def _own_share(self, mcse: float | None) -> float | None:
+        """The solver takes its share of a requested precision. If it takes all, more points are of no use."""
+        return math.sqrt(mcse**2 - self.density_error**2) if mcse and mcse > self.density_error else None
+
+    def _affordable(self) -> int:
+        """Proposal points that cost less than a second, or less than the sampling did.
+
+        Timing them would make the answer depend on the machine, so the cost is judged by the amount of data.
+        """
+        count = self.draws.values[:, :, 0].size
+        steps = float(self.draws.column("n_leapfrog__").sum()) if "n_leapfrog__" in self.draws.columns else 7 * count
+        return int(max(_DATA_IN_A_SECOND / (self.density.data.size + 50), steps, 4 * max(count, 4096)))
+
+    def _bound_problems(self, draws: Draws) -> Iterator[Problem]:
+        sizes = np.abs(draws.select(self.density.names))
+        extreme = ((sizes > 0) & (sizes < _SMALLEST)) | (sizes > _LARGEST)
+        count = self.free.on_bound + int(extreme.any(axis=2).sum())
+        if count > DRAWS_ON_BOUND.limit * sizes[:, :, 0].size:
+            beyond = {variable_of(self.density.names[place]) for place in np.flatnonzero(extreme.any(axis=(0, 1)))}
+            names = sorted(beyond.union(self.free.bound_names))
+            yield DRAWS_ON_BOUND.found(count=count, names=", ".join(f"`{name}`" for name in names))
+
+
+def _divergence_problems(divergences: int, at_walls: int, draws: int) -> Iterator[Problem]:
+    # A trajectory that ended at a wall had no chance to diverge elsewhere, so it is left out on both sides.
+    if divergences - at_walls > DIVERGENCES.limit * (draws - at_walls):
+        excused = f", and the program's own rejections explain only about {at_walls}" if at_walls else ""
+        yield DIVERGENCES.found(count=divergences, draws=draws, excused=excused)

@@ -66,8 +66,8 @@ class Options(BaseModel):
         return {name: value for name, value in self if name in self.model_fields_set}
 
     def changed(self, values: Mapping[str, Any]) -> Self:
-        """A copy with other values for some options."""
-        return self.of(dict(self) | dict(values))
+        """A copy with other values for some options. Those then count as given."""
+        return self.model_construct(self.model_fields_set | set(values), **dict(self.of(dict(self) | dict(values))))
 
     def __eq__(self, other: object) -> bool:
         # Pydantic would also compare which values were given, and a saved result does not keep that.

@@ -53,6 +53,9 @@ class Settings(Options):
     mcse: Annotated[Positive | None, Words("TARGET")] = Field(
         default=None, description="Draw more until the Monte Carlo error is this small"
     )
+    attempts: int = Field(
+        default=4, ge=1, le=4, description="The most estimates to try for one model, when the draws fail their checks"
+    )
 
     @model_validator(mode="after")
     def _within_the_limit_on_draws(self) -> Self:

@@ -6,7 +6,8 @@ from functools import singledispatch
 
 from stanbf.analyses.correlation import CorrelationTable
 from stanbf.analyses.outcome import Estimate, Outcome, evidence_label
-from stanbf.estimators.bridge import BridgeEstimate, Diagnostics
+from stanbf.estimators.estimate import BridgeEstimate, Diagnostics
+from stanbf.inference.attempts import Attempt
 from stanbf.inference.compare import Comparison
 from stanbf.inference.evidence import Evidence
 from stanbf.inference.explain import Explanation
@@ -139,8 +140,16 @@ def _model_facts(result: Evidence) -> Iterator[tuple[str, str]]:
     if result.observations:
         yield "Scored", describe_scored(result.observations)
     yield from (_fit_facts(result.diagnostics) if result.diagnostics else [("Draws", "none: there are no parameters")])
+    for number, attempt in enumerate(result.attempts if len(result.attempts) > 1 else (), 1):
+        yield f"Attempt {number}", _attempt(attempt)
     if result.settings and (target := result.settings.mcse) and result.diagnostics:
         yield ("Precision", f"{target:.2g} was asked for, and {'reached' if result.mcse <= target else 'not reached'}")
+
+
+def _attempt(attempt: Attempt) -> str:
+    changes = ", ".join(f"{name} {value}" for name, value in (attempt.sampler or {}).items())
+    verdict = ", ".join(dict.fromkeys(problem.code for problem in attempt.problems)) or f"error {attempt.mcse:.2g}"
+    return f"{attempt.method} sampling{f' ({changes})' * bool(changes)}: {verdict}"
 
 
 def _fit_facts(found: Diagnostics) -> Iterator[tuple[str, str]]:
@@ -149,7 +158,12 @@ def _fit_facts(found: Diagnostics) -> Iterator[tuple[str, str]]:
         draws += "" if found.divergences is None else f", {found.divergences} divergences"
         draws += f" (about {found.divergences_at_walls} at the program's own walls)" * bool(found.divergences_at_walls)
         draws += f", {found.on_bound} on a bound" if found.on_bound else ""
-    yield "Draws", draws
+    yield "Draws", draws + ". The estimate does not rest on them" * (found.method == "importance")
+    if isinstance(found, FitDiagnostics) and found.labellings:
+        yield "Labels", f"summed over {found.labellings:,} orders of the components"
+    if found.few:
+        listed = ", ".join(found.few[:8]) + f" and {len(found.few) - 8} more" * (len(found.few) > 8)
+        yield "Hierarchy", f"{found.dimension - len(found.few):,} parameters given {listed}"
     yield "Proposals", f"{found.proposals:,}; overlap {found.overlap:.2f}, {found.rejected:,} rejected"
     if found.missed_mass:
         yield "Missed mass", f"{found.missed_mass:.2g}, which is allowed for in the error"

@@ -111,7 +111,7 @@ def _can_fill(result: Any, panel: str) -> bool:
 
 def _draws(result: Any) -> Draws | None:
     """Those of the first model that has some."""
-    return next((fit.draws for fit in fits_of(result) if fit.draws), None)
+    return next((fit.chains for fit in fits_of(result) if fit.chains), None)
 
 
 def _traces(draws: Draws) -> Figure:

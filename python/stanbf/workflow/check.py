@@ -18,7 +18,6 @@ from stanbf.errors import InputError
 from stanbf.files import as_path, digest, read_bytes, shipped
 from stanbf.inference.compare import CompareInput, Comparison, compare
 from stanbf.inference.evidence import Evidence, EvidenceInput, evidence
-from stanbf.inference.model import point_out_unused_inits
 from stanbf.options.base import Options, Words
 from stanbf.options.groups import Settings
 from stanbf.result import Result, agree, package_versions
@@ -120,7 +119,6 @@ def run_check(spec: Spec, settings: Settings) -> Verdict:
 
 
 def _estimate(spec: Spec, settings: Settings) -> Evidence | Comparison:
-    point_out_unused_inits(settings, map(read_source, spec.models))
     if len(spec.models) == 1:
         return evidence(EvidenceInput(model=spec.models[0], data=next(iter(spec.data), None)), spec, settings)
     return compare(CompareInput(models=spec.models, data=spec.data or None), spec, settings)

@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import Any, get_args
 
 from stanbf.commands import command, command_names
-from stanbf.estimators.bridge import BridgeEstimate
+from stanbf.estimators.estimate import BridgeEstimate
 from stanbf.files import PathLike
 from stanbf.result import Result, read_result
 

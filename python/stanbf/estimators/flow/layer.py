@@ -63,12 +63,14 @@ class Sample:
         log_p: Their unnormalised log density, with the layers' Jacobians, (n,).
         score: Its gradient, (dimension, n), or None if that is not known.
         layers: The layers that they have passed, in order.
+        unjudged: How many of the last draws have no known density. They shape a layer, but do not judge it.
     """
 
     x: Array
     log_p: Array
     score: Array | None
     layers: tuple[Layer, ...] = ()
+    unjudged: int = 0
 
     def through(self, layer: Layer) -> "Sample":
         """The sample after one more layer.
@@ -78,7 +80,7 @@ class Sample:
         """
         z, log_det = layer.forward(self.x)
         score = None if self.score is None else layer.push_score(self.x, self.score)
-        return Sample(z, self.log_p - log_det, score, (*self.layers, layer))
+        return Sample(z, self.log_p - log_det, score, (*self.layers, layer), self.unjudged)
 
     def thinned(self, most: int) -> "Sample":
         """Evenly spaced draws from the sample.
@@ -88,7 +90,8 @@ class Sample:
         """
         step = math.ceil(self.x.shape[1] / most)
         score = None if self.score is None else np.ascontiguousarray(self.score[:, ::step])
-        return Sample(np.ascontiguousarray(self.x[:, ::step]), self.log_p[::step], score, self.layers)
+        x = np.ascontiguousarray(self.x[:, ::step])
+        return Sample(x, self.log_p[::step], score, self.layers, math.ceil(self.unjudged / step))
 
     @property
     def residual(self) -> Array:
@@ -101,7 +104,8 @@ class Sample:
 
         Overfitting raises it on the training draws too, so it can choose between layers.
         """
-        variance = float(np.var(self.log_p + 0.5 * np.einsum("in,in->n", self.x, self.x)))
+        log_ratios = self.log_p + 0.5 * np.einsum("in,in->n", self.x, self.x)
+        variance = float(np.var(log_ratios[: len(log_ratios) - self.unjudged]))
         return variance if np.isfinite(variance) else np.inf
 
 

@@ -1,14 +1,14 @@
 """The proposal distribution: layers added one at a time, each kept only if it improves the fit."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stanbf.arrays import Array
+from stanbf.arrays import Array, Generator
 from stanbf.estimators.flow.autoregressive import fit_autoregressive
 from stanbf.estimators.flow.layer import Bijection, Sample
-from stanbf.estimators.flow.linear import adjustment, skew_rotation, whitenings
+from stanbf.estimators.flow.linear import Linear, adjustment, skew_rotation, whitenings
 from stanbf.estimators.flow.marginal import fit_marginals
 from stanbf.estimators.flow.spline import fit_splines
 from stanbf.estimators.flow.tails import Tails
@@ -24,43 +24,51 @@ _EXACT = 1e-12
 _MOST_ROTATED, _MOST_COMPARED = 50, 400
 # Points are transformed in blocks that stay in the processor's cache.
 _BLOCK = 1024
+_VALUES_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True)
-class Proposal:
+class Flow:
     """A normalised distribution that is easy to draw from: a standard normal, seen back through a flow.
 
     Attributes:
         layers: The flow, in order from the posterior to the normal.
+        inputs: Its dimension.
     """
 
     layers: tuple[Bijection, ...]
+    inputs: int
+    repeats = 1
+
+    @classmethod
+    def normal(cls, mean: Array, covariance: Array) -> "Flow":
+        """A normal distribution, (dimension,) and (dimension, dimension), whose far tails are made heavier."""
+        scales = np.sqrt(np.diag(covariance))
+        return cls((Linear.of(mean, scales, covariance / np.outer(scales, scales)), Tails.of(len(mean))), len(mean))
+
+    @property
+    def batch(self) -> int:
+        """See `Proposal.batch`."""
+        return max(_VALUES_AT_ONCE // self.inputs, _BLOCK)
+
+    def drawn_in(self, normals: Array, factor: float) -> Array:
+        """See `Proposal.drawn_in`."""
+        return factor * normals
 
     def log_density(self, points: Array) -> Array:
-        """The log density of the proposal, (n,). Where it cannot be computed, it is -inf.
-
-        Args:
-            points: Points in rows, (n, dimension).
-        """
+        """See `Proposal.log_density`."""
         logs = []
         for start in range(0, len(points), _BLOCK):
             x, total = points[start : start + _BLOCK].T, np.zeros(1)
             for layer in self.layers:
                 x, log_det = layer.forward(x)
                 total = total + log_det
-            logs.append(total + _log_normal(x))
+            logs.append(total + log_normal(x))
         return np.nan_to_num(np.concatenate(logs), nan=-np.inf, neginf=-np.inf)
 
-    def transport(self, normals: Array) -> tuple[Array, Array]:
-        """Carry standard normal points to proposal points.
-
-        Args:
-            normals: Points in columns, (dimension, n). They are left unchanged.
-
-        Returns:
-            The proposal points in rows, (n, dimension), and their log densities, (n,).
-        """
-        points, logs = np.empty(normals.shape[::-1]), _log_normal(normals)
+    def transport(self, normals: Array, rng: Generator) -> tuple[Array, Array]:
+        """See `Proposal.transport`."""
+        points, logs = np.empty(normals.shape[::-1]), log_normal(normals)
         for start in range(0, len(points), _BLOCK):
             block = slice(start, start + _BLOCK)
             x = normals[:, block]
@@ -71,24 +79,33 @@ class Proposal:
         return points, logs
 
 
-def fit_proposal(points: Array, log_p: Array, scores: Array | None) -> Proposal:
+def fit_flow(points: Array, log_p: Array, scores: Array | None) -> Flow:
     """Fit a normalising flow to posterior draws, greedily, one layer at a time.
 
     Args:
         points: The draws, (n, dimension).
-        log_p: Their unnormalised log density, (n,).
+        log_p: Their unnormalised log density, (n,). It may stop short, if that of the last draws is not known.
         scores: Its gradient, (n, dimension), or None. Scores that fail Stein's identity are ignored.
     """
     dimension = points.shape[1]
     score = scores.T.copy() if scores is not None and _obeys_stein(points, scores) else None
-    best = _first_layers(Sample(points.T.copy(), log_p, score))
+    unknown = len(points) - len(log_p)
+    best = _first_layers(Sample(points.T.copy(), np.pad(log_p, (0, unknown)), score, unjudged=unknown))
     best = best.thinned(max(_MOST_TRAINING_DRAWS, 10 * dimension))
     for fitter in (fit_splines, fit_autoregressive, fit_splines, adjustment):
         if best.misfit > _GOOD_ENOUGH and (layer := fitter(best)):
             best = _better(best, best.through(layer))
     if best.misfit > _EXACT:
-        return Proposal((*best.layers, Tails.of(dimension)))
-    return Proposal(best.layers)
+        return Flow((*best.layers, Tails.of(dimension)), dimension)
+    return Flow(best.layers, dimension)
+
+
+def rough_flow(points: Array) -> Flow:
+    """A flow that needs no densities: it only unskews each coordinate of the draws, (n, dimension), and whitens."""
+    sample = Sample(points.T.copy(), np.zeros(len(points)), None)
+    if marginals := fit_marginals(sample):
+        sample = sample.through(marginals)
+    return Flow((*sample.layers, next(whitenings(sample)), Tails.of(points.shape[1])), points.shape[1])
 
 
 def _obeys_stein(points: Array, scores: Array) -> bool:
@@ -124,7 +141,7 @@ def _unskewed(sample: Sample) -> Sample | None:
 def _whitened(sample: Sample) -> Sample:
     """The sample after the whitening with the least misfit. Judging that needs no scores, so none are carried."""
     judged = sample.thinned(_MOST_TRAINING_DRAWS)
-    without_scores = Sample(judged.x, judged.log_p, None)
+    without_scores = replace(judged, score=None)
     return sample.through(min(whitenings(sample), key=lambda layer: without_scores.through(layer).misfit))
 
 
@@ -134,6 +151,6 @@ def _better(current: Sample, candidate: Sample) -> Sample:
     return candidate if finite and candidate.misfit < _WORTH_KEEPING * current.misfit else current
 
 
-def _log_normal(z: Array) -> Array:
+def log_normal(z: Array) -> Array:
     """The standard normal log density of points in columns, (dimension, n)."""
     return np.asarray(-0.5 * (np.einsum("in,in->n", z, z) + len(z) * math.log(2 * math.pi)))

@@ -66,9 +66,19 @@ def fit_splines(sample: Sample) -> Spline | None:
     rows = np.flatnonzero(non_normal(sample.x, None if sample.score is None else sample.residual))
     if not len(rows):
         return None
+    return Spline(rows, fit_all_splines(sample.x[rows], None if sample.score is None else sample.score[rows]).theta)
+
+
+def fit_all_splines(x: Array, score: Array | None) -> Spline:
+    """Fit every coordinate, whether or not it looks normal.
+
+    Args:
+        x: Values that are close to standard normal, (dimension, n). With scores, they need only cover the density.
+        score: The gradient of their log density, (dimension, n), if that is known.
+    """
+    rows = np.arange(len(x))
     blocks = np.array_split(rows, math.ceil(len(rows) / _COORDINATES_AT_ONCE))
-    fits = [_fit(sample.x[block], None if sample.score is None else sample.score[block]) for block in blocks]
-    return Spline(rows, np.concatenate(fits))
+    return Spline(rows, np.concatenate([_fit(x[block], None if score is None else score[block]) for block in blocks]))
 
 
 def _fit(x: Array, score: Array | None) -> Array:

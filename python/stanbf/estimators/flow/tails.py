@@ -33,11 +33,14 @@ class Tails:
 
     def forward(self, x: Array) -> tuple[Array, Array]:
         """Draw the far values in. See `Bijection.forward`."""
-        rows, columns = np.nonzero(np.abs(x) > self.start)
-        angle = np.arcsinh(_RATE * (np.abs(x[rows, columns]) - self.start))
         z = x.copy()
-        z[rows, columns] = np.copysign(self.start + angle / _RATE, x[rows, columns])
-        return z, -np.bincount(columns, np.log(np.cosh(angle)), x.shape[1])
+        far = np.flatnonzero(np.abs(z) > self.start)
+        values = z.take(far)
+        excess = _RATE * (np.abs(values) - self.start)
+        # This is cosh(angle), for the angle whose sinh is the excess.
+        slope = np.sqrt(1 + excess * excess)
+        z.put(far, np.copysign(self.start + np.log(excess + slope) / _RATE, values))
+        return z, -np.bincount(far % x.shape[1], np.log(slope), x.shape[1])
 
     def inverse(self, z: Array) -> tuple[Array, Array]:
         """Push the far values out. See `Bijection.inverse`."""

@@ -1,0 +1,181 @@
+"""Fitting a proposal to a density itself, by adaptive importance sampling. The draws only say where to begin.
+
+Each round draws from the current fit, mixed with wider distributions that find what it lacks. The points of all the
+rounds are then weighted as one sample from the mixture of all their proposals (Cornuet and others, 2012), and the fit
+is made again.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from stanbf.arrays import Array, Generator
+from stanbf.estimators.flow.proposal import Flow, fit_flow
+from stanbf.estimators.mixture import MOST_MIXED_DIMENSIONS, Mixture, normal_mixtures
+from stanbf.estimators.proposal import even_normals
+from stanbf.estimators.target import Target
+from stanbf.numerics.quadrature import log_sum_exp
+
+_MOST_ROUNDS = 8
+_RESAMPLED = 5000
+_GUARDS_SHARE = 0.25
+# Efficiency is the effective share of a proposal's points. At this much, another round would gain little.
+_EFFICIENT = 0.8
+# Draws whose rough fit is this efficient are worth adding to a round of so few points.
+_SOUND, _FEW_POINTS = 0.7, 1024
+
+
+@dataclass(frozen=True)
+class Adapted:
+    """A proposal, and the distributions that guard it against what it may lack.
+
+    Attributes:
+        fit: The best approximation to the density.
+        wide: A wider one.
+        flattened: Where the fit is a mixture, another that is fitted to a root of the density, and so follows its
+            ridges further out.
+        peaks: One for each mode that was found by optimisation.
+        log_z: A rough estimate of the log integral, once there has been a round.
+    """
+
+    fit: Flow | Mixture
+    wide: Flow
+    flattened: Mixture | None = None
+    peaks: tuple[Flow, ...] = ()
+    log_z: float = math.nan
+
+    def guarded(self, share: float) -> Mixture:
+        """The fit, with this share of its points given to the guards (Hesterberg, 1995)."""
+        guards: list[tuple[float, Flow | Mixture]] = [
+            (1, self.wide),
+            *((2 / len(self.peaks), each) for each in self.peaks),
+        ]
+        if self.flattened:
+            guards, share = [*guards, (3, self.flattened)], 2 * share
+        return Mixture.of([(1 - share, self.fit), (share, Mixture.of(guards))])
+
+
+@dataclass(frozen=True)
+class _Pool:
+    """The points of all the rounds so far, without those of zero density.
+
+    Attributes:
+        points: (n, dimension).
+        log_p: Their log density, (n,).
+        log_q: The log of the sum of the proposals' densities, (n,).
+        proposals: That of each round.
+        size: The number of points drawn in a round.
+    """
+
+    points: Array
+    log_p: Array
+    log_q: Array
+    proposals: tuple[Mixture, ...]
+    size: int
+
+    def extended(self, target: Target, proposal: Mixture, rng: Generator) -> "_Pool":
+        """With one more round."""
+        new = np.nan_to_num(proposal.transport(even_normals(proposal.inputs, self.size, rng), rng)[0])
+        log_p, proposals = target.finite(new), (*self.proposals, proposal)
+        at_new = log_sum_exp(np.stack([each.log_density(new) for each in proposals]), axis=0)
+        at_old = np.logaddexp(self.log_q, proposal.log_density(self.points)) if len(self.points) else self.log_q
+        usable = np.isfinite(log_p + at_new)
+        points, log_p = np.vstack([self.points, new[usable]]), np.concatenate([self.log_p, log_p[usable]])
+        return _Pool(points, log_p, np.concatenate([at_old, at_new[usable]]), proposals, self.size)
+
+    @cached_property
+    def log_z(self) -> float:
+        """The estimate of the log integral."""
+        return float(log_sum_exp(self.log_p - self.log_q)) - math.log(self.size)
+
+    def weights(self, tied: int = 1, power: float = 1.0) -> Array:
+        """Importance weights for a power of the density. The largest `tied` are made equal, so no few points rule."""
+        logs = power * self.log_p - self.log_q
+        logs = np.minimum(logs, np.sort(logs)[-tied])
+        return np.asarray(np.exp(logs - log_sum_exp(logs)))
+
+    def efficiency(self, fit: Flow | Mixture) -> float:
+        """Roughly the effective share of that proposal's points. Ratios are capped, so no one point decides it."""
+        ratios = np.exp(np.minimum(self.log_p - self.log_z - fit.log_density(self.points), math.log(20)))
+        return float(1 / (self.weights() @ ratios))
+
+
+def adapt(target: Target, start: Adapted, draws: Array, size: int, rng: Generator) -> Adapted:
+    """Improve a proposal until it is efficient, or improves no more.
+
+    Args:
+        target: The density to approximate.
+        start: The first proposal.
+        draws: Posterior draws, (n, dimension). If the first proposal proves good, they help to fit the next.
+        size: The number of points in a round, a power of two.
+        rng: Gives the points.
+    """
+    dimension, current = start.wide.inputs, start
+    pool = _Pool(np.empty((0, dimension)), np.empty(0), np.empty(0), (), size)
+    tied, earlier = 10 + 2 * dimension, 1e-9
+    for _ in range(_MOST_ROUNDS):
+        pool = pool.extended(target, current.guarded(_GUARDS_SHARE), rng)
+        if len(pool.points) < 2 * tied:
+            break
+        seeds = [*Mixture.of([(1, current.fit)]).components, *(current.peaks if len(pool.proposals) == 1 else ())]
+        before = pool.efficiency(current.fit)
+        trusted = size <= _FEW_POINTS and target.gradient is None and pool.efficiency(start.fit) > _SOUND
+        fit = _refit(target, pool, pool.weights(tied), draws[: len(draws) * trusted], seeds, rng)
+        after = pool.efficiency(fit)
+        enough_points = 1 / np.sum(pool.weights() ** 2) > min(size / 4, 100 + 50 * dimension)
+        if after > 0.98 * before or not enough_points:
+            current = replace(current, fit=fit, wide=widened(pool.points, pool.weights(tied)))
+        flattened = _flattened(pool, tied, current, rng) if isinstance(current.fit, Mixture) else None
+        current = replace(current, flattened=flattened, log_z=pool.log_z)
+        # A fit is flattered by the points that it was fitted to, so progress is judged by the round after.
+        if enough_points and (before > _EFFICIENT or min(before / earlier, after / before) < 1.1):
+            break
+        earlier = before
+    return current
+
+
+def widened(points: Array, weights: Array | None = None) -> Flow:
+    """A normal distribution that is wider than a sample, (n, dimension), by as much as its dimension allows."""
+    covariance = np.atleast_2d(np.cov(points.T, aweights=weights, bias=True))
+    inflation = (1 + 2 / math.sqrt(len(covariance))) ** 2
+    return Flow.normal(np.average(points, 0, weights), inflation * covariance)
+
+
+def resample(weights: Array, count: int, rng: Generator) -> Array:
+    """The places of `count` points chosen in proportion to their weights, systematically and then shuffled."""
+    positions = (np.arange(count) + rng.random()) / count
+    return rng.permutation(np.minimum(np.searchsorted(np.cumsum(weights), positions), len(weights) - 1))
+
+
+def _refit(
+    target: Target, pool: _Pool, weights: Array, draws: Array, seeds: Sequence[Flow], rng: Generator
+) -> Flow | Mixture:
+    """A flow or, if that is not efficient and one does better, a mixture of normals."""
+    # Beside draws, the pool counts for its effective size, and a draw for about a third of a point.
+    chosen = resample(weights, int(3 / np.sum(weights**2)) if len(draws) else _RESAMPLED, rng)
+    points = np.vstack([pool.points[chosen], draws])
+    best: Flow | Mixture = fit_flow(points, pool.log_p[chosen], target.scores(points))
+    efficiency = pool.efficiency(best)
+    if len(seeds) > 1 or (efficiency < _EFFICIENT and points.shape[1] <= MOST_MIXED_DIMENSIONS):
+        for mixture in _mixtures(pool, chosen, seeds):
+            if (mixed := pool.efficiency(mixture)) > 1.05 * efficiency:
+                best, efficiency = mixture, mixed
+            if efficiency > _EFFICIENT:
+                break
+    return best
+
+
+def _flattened(pool: _Pool, tied: int, current: Adapted, rng: Generator) -> Mixture:
+    """The finest mixture that the pool supports, for a power of the density that widens it as its dimension allows."""
+    power = max(0.4, 1 / (1 + 4 / math.sqrt(pool.points.shape[1])))
+    seeds = Mixture.of([(1, current.flattened or current.fit)]).components
+    *_, finest = _mixtures(pool, resample(pool.weights(tied, power), _RESAMPLED, rng), seeds)
+    return finest
+
+
+def _mixtures(pool: _Pool, chosen: Array, seeds: Sequence[Flow]) -> Iterator[Mixture]:
+    distinct, counts = np.unique(chosen, return_counts=True)
+    return normal_mixtures(pool.points[distinct], counts / len(chosen), seeds)

@@ -1,0 +1,157 @@
+"""Choosing between a flow in all the coordinates and a hierarchical proposal, and what each may spend."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from stanbf.arrays import Array, Generator
+from stanbf.errors import InputError
+from stanbf.estimators.flow.proposal import Flow, fit_flow, rough_flow
+from stanbf.estimators.hierarchy.proposal import Hierarchical, Many, fit_many
+from stanbf.estimators.hierarchy.sparsity import hessian_pattern
+from stanbf.estimators.hierarchy.split import find_hierarchy, is_log_concave
+from stanbf.estimators.mixture import MOST_MIXED_DIMENSIONS
+from stanbf.estimators.modes import Search
+from stanbf.estimators.proposal import even_normals
+from stanbf.estimators.target import Target
+from stanbf.numerics.conditions import reproducible
+from stanbf.wording import Option
+
+#: The limits on the dimension, for any density and for one whose Hessian is sparse.
+MAX_DENSE_DIMENSION, MAX_DIMENSION = 5000, 50_000
+TOO_WIDE = "the draws range too widely for any proposal. The posterior may be improper: check the priors."
+_FEWEST_DRAWS_IN_A_CHAIN = 20
+_MOST_TRAINING_VALUES = 2_000_000
+_FEWEST_TRAINING_DRAWS = 250
+# A flow whose points count as this share of their number is good enough, and far cheaper than a hierarchy.
+_GOOD_EFFICIENCY = 0.7
+_PILOT_POINTS = 512
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How a hierarchical proposal shares out its points of the few, each of which costs a Laplace approximation.
+
+    Attributes:
+        points: How many the estimate gets. Fitting and checking take about half as many again.
+    """
+
+    points: int
+    #: A hierarchy is not worth having with fewer points than this, and gains little from more than that.
+    FEWEST, MOST = 1024, 16_384
+
+    @classmethod
+    def of(cls, gradients: int, many: Many) -> "Budget":
+        """As many points as that number of gradients pays for, within those limits."""
+        return cls(int(np.clip(gradients / many.cost, cls.FEWEST, cls.MOST)))
+
+    @property
+    def in_a_round(self) -> int:
+        """The points in a round of adaptation, a power of two."""
+        return int(2 ** round(math.log2(max(self.points / 6, 256))))
+
+    @property
+    def draws(self) -> int:
+        """How many posterior draws are bridged to."""
+        return max(self.points // 12, 200)
+
+    @property
+    def search(self) -> Search:
+        """The search for missed modes of the few."""
+        return Search(differences=self.points // 6)
+
+
+def fewest_draws(chains: int, dimension: int) -> int:
+    """How long each chain must be for a flow, whose covariance matrix is fitted to half of the draws."""
+    return max(_FEWEST_DRAWS_IN_A_CHAIN, 2 * math.ceil((dimension + 10) / chains))
+
+
+def size_fault(chains: int, length: int, dimension: int, *, sparse: bool) -> InputError | None:
+    """What is wrong if the dimension is too high, or the draws too few.
+
+    Args:
+        chains: The number of chains.
+        length: The number of draws in each.
+        dimension: The number of unconstrained parameters.
+        sparse: Whether a hierarchical proposal can serve.
+    """
+    if dimension > MAX_DIMENSION:
+        return InputError(f"the model has {dimension:,} dimensions, above the limit of {MAX_DIMENSION:,}.")
+    if dimension > MAX_DENSE_DIMENSION and not sparse:
+        return InputError(
+            f"the model has {dimension:,} dimensions, above the limit of {MAX_DENSE_DIMENSION:,}. "
+            "More are possible only with a gradient, and if most parameters each interact with few others."
+        )
+    if length < (fewest := fewest_draws(chains, 0 if sparse else dimension)):
+        return InputError(
+            f"too few draws: {dimension} dimensions need at least {fewest} in each of "
+            f"{chains} chains, not {length}. Raise {Option('samples')}."
+        )
+    return None
+
+
+def has_sparse_hessian(target: Target, dimension: int) -> bool:
+    """Whether most entries are zero, judged before there are any draws, at a point near the origin."""
+    rng = np.random.default_rng(0)
+    point = rng.uniform(-0.5, 0.5, dimension)
+    with reproducible():
+        if not np.isfinite(target.slopes(point[None], np.ones(dimension))).all():
+            return True
+        pattern = hessian_pattern(target, point, np.ones(dimension), rng)
+    return pattern is not None and pattern.nnz < dimension**2 / 4
+
+
+def fit_flow_to(target: Target, draws: Array, log_p: Array) -> Flow:
+    """A flow from as many of the draws, (chain, draw, dimension), as are worth their cost. `log_p` is (chain, draw)."""
+    dimension = draws.shape[2]
+    thin = math.ceil(log_p.size / max((5 if target.gradient else 20) * dimension, _MOST_TRAINING_VALUES // dimension))
+    training = draws[:, ::thin].reshape(-1, dimension)
+    try:
+        return fit_flow(training, log_p[:, ::thin].ravel(), target.scores(training))
+    except np.linalg.LinAlgError:
+        raise InputError(TOO_WIDE) from None
+
+
+def is_good_enough(target: Target, flow: Flow, rng: Generator) -> bool:
+    """Whether a flow is efficient, judged by a few points of its own and so by no draws."""
+    points, log_q = flow.transport(even_normals(flow.inputs, _PILOT_POINTS, rng), rng)
+    log_ratios = target.finite(np.nan_to_num(points)) - log_q
+    weights = np.exp(log_ratios - log_ratios.max())
+    return bool(weights.mean() ** 2 > _GOOD_EFFICIENCY * np.mean(weights**2))
+
+
+def first_hierarchy(target: Target, draws: Array, gradients: int, rng: Generator) -> Hierarchical | None:
+    """A hierarchical proposal with a rough fit to the few. None if the density has none that the gradients pay for.
+
+    Args:
+        target: The density.
+        draws: (chain, draw, dimension).
+        gradients: How many the estimate may spend.
+        rng: Gives the probes.
+    """
+    chains, length, dimension = draws.shape
+    if target.gradient is None or dimension < 2:
+        return None
+    thin = math.ceil(chains * length / max(_MOST_TRAINING_VALUES // dimension, _FEWEST_TRAINING_DRAWS))
+    training = draws[:, ::thin].reshape(-1, dimension)
+    pattern = hessian_pattern(target, training[-1], training.std(axis=0), rng)
+    conditional = None if pattern is None else find_hierarchy(target, training, pattern, gradients / Budget.FEWEST, rng)
+    if conditional is None or chains * length < 2 * len(conditional.few) + 10:
+        return None
+    if dimension <= MOST_MIXED_DIMENSIONS and not is_log_concave(conditional, training, rng):
+        # A curved ridge may cross the many twice. In so few dimensions, a mixture can follow it.
+        return None
+    few = draws[:, :, conditional.few].reshape(chains * length, -1)
+    return Hierarchical(rough_flow(few), fit_many(conditional, few, rng))
+
+
+def is_better(hierarchy: Hierarchical, flow: Flow, judges: Array, rng: Generator) -> bool:
+    """Whether the hierarchy's log ratios vary clearly less than the flow's, at some draws, (n, dimension).
+
+    The few are not adapted yet, so only the many are held against the hierarchy.
+    """
+    target = hierarchy.many.conditional.target
+    log_p, of_the_few = target(judges), hierarchy.many.integrated_out(rng)(judges[:, hierarchy.many.conditional.few])
+    misfit = np.var(log_p - of_the_few - hierarchy.many.log_density(judges))
+    return bool(misfit + 0.01 < 0.6 * np.nan_to_num(np.var(log_p - flow.log_density(judges)), nan=np.inf))

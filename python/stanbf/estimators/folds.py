@@ -1,0 +1,131 @@
+"""Which draws fit a proposal, which choose it, and which are bridged to it. No draw does two of these in one fold."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from stanbf.arrays import Array, Generator
+from stanbf.errors import InputError
+from stanbf.estimators.adapt import Adapted, adapt, widened
+from stanbf.estimators.choice import (
+    MAX_DENSE_DIMENSION,
+    TOO_WIDE,
+    Budget,
+    first_hierarchy,
+    fit_flow_to,
+    is_better,
+    is_good_enough,
+    size_fault,
+)
+from stanbf.estimators.convergence import effective_size
+from stanbf.estimators.hierarchy.proposal import Hierarchical
+from stanbf.estimators.meng_wong import Solution, solve_bridge
+from stanbf.estimators.modes import Search
+from stanbf.estimators.precision import MAX_POINTS
+from stanbf.estimators.proposal import Proposal, Replicates
+from stanbf.estimators.target import Target
+
+_REPLICATES = 16
+# Up to each dimension, this many proposal points for each draw cost about a second, or as much as the sampling.
+_POINTS_PER_DRAW = {12: 32, 32: 16, 128: 8, 512: 4, MAX_DENSE_DIMENSION: 2}
+# Where nothing is known of the sampler, it is taken to have spent this many gradients on each draw that it kept.
+_USUAL_STEPS = 48
+# With its warm-up and its own work, a sampler spends over twice the gradients of its kept draws.
+_GRADIENTS_FOR_EACH_POINT = 3
+_JUDGES = 128
+
+
+@dataclass(frozen=True)
+class Folds:
+    """Two folds with a flow each, or one with a hierarchical proposal.
+
+    Attributes:
+        at_draws: In each fold, log(density / proposal) at the draws that are bridged to, (chain, draw).
+        samples: In each fold, the proposal, as yet with no points.
+        replicates: How many replicates of those to draw at first.
+        search: How hard to look for missed modes.
+    """
+
+    at_draws: tuple[Array, ...]
+    samples: tuple[Replicates, ...]
+    replicates: int
+    search: Search
+
+    def solve(self, samples: Sequence[Replicates]) -> list[Solution]:
+        """The estimate in each fold, once it has proposal points."""
+        parts = zip(self.at_draws, samples, self._effective_draws, strict=True)
+        return [solve_bridge(at_draws, sample.log_ratios, effective) for at_draws, sample, effective in parts]
+
+    @cached_property
+    def _effective_draws(self) -> list[float]:
+        # The bridge's terms are bounded functions of the log ratios, so a bounded one stands in for them.
+        return [min(effective_size(np.tanh(each - np.median(each))), each.size) for each in self.at_draws]
+
+
+def make_folds(target: Target, draws: Array, log_p: Array, most_points: int | None, rng: Generator) -> Folds:
+    """Fit a flow to the early half of the draws and, unless it is good enough, a hierarchy too. Keep the better.
+
+    Args:
+        target: The density.
+        draws: (chain, draw, dimension).
+        log_p: Their log density, (chain, draw).
+        most_points: A cap on the number of proposal points, if the density is costly.
+        rng: Gives the probes, and scrambles the Sobol sets.
+    """
+    chains, length, dimension = draws.shape
+    early, late, choosing = slice(length // 2), slice(length // 2, None), rng.spawn(1)[0]
+    fault = size_fault(*draws.shape, sparse=False)
+    flow = None if fault else fit_flow_to(target, draws[:, early], log_p[:, early])
+    judged = 0
+    if flow is None or (target.gradient and not is_good_enough(target, flow, choosing)):
+        gradients = _GRADIENTS_FOR_EACH_POINT * (most_points or _USUAL_STEPS * max(log_p.size, 4000))
+        # With no flow to fall back on, a hierarchy is worth more.
+        hierarchy = first_hierarchy(target, draws[:, early], gradients * (1 if flow else 16), choosing)
+        judged = min(math.ceil(_JUDGES / chains), length // 8)
+        judges = draws[:, :judged].reshape(-1, dimension)
+        if hierarchy and (flow is None or is_better(hierarchy, flow, judges, choosing)):
+            return _one_fold(hierarchy, draws, log_p, Budget.of(gradients, hierarchy.many), rng)
+    if flow is None:
+        raise fault or InputError(TOO_WIDE)
+    size, unjudged = _replicate_size(draws, most_points), slice(judged, length // 2)
+    second = fit_flow_to(target, draws[:, late], log_p[:, late])
+    at_draws = (
+        _log_ratios(flow, draws[:, late], log_p[:, late]),
+        _log_ratios(second, draws[:, unjudged], log_p[:, unjudged]),
+    )
+    return Folds(at_draws, tuple(Replicates.start(each, size, rng) for each in (flow, second)), _REPLICATES, Search())
+
+
+def _one_fold(hierarchy: Hierarchical, draws: Array, log_p: Array, budget: Budget, rng: Generator) -> Folds:
+    """Adapt the proposal for the few to their own density, and bridge it to some of the late draws.
+
+    The proposal is then so close to the posterior that further draws would be worth less than proposal points.
+    """
+    many, (chains, length, _) = hierarchy.many, draws.shape
+    early_few = draws[:, : length // 2, many.conditional.few].reshape(chains * (length // 2), -1)
+    try:
+        adapted = adapt(
+            many.integrated_out(rng), Adapted(hierarchy.few, widened(early_few)), early_few, budget.in_a_round, rng
+        )
+    except np.linalg.LinAlgError:
+        raise InputError(TOO_WIDE) from None
+    proposal = Hierarchical(adapted.fit, many)
+    late = slice(length // 2, None, max(min(log_p.size // 2 // budget.draws, length // 20), 1))
+    size = 2 ** int(math.log2(budget.points / _REPLICATES))
+    at_draws = _log_ratios(proposal, draws[:, late], log_p[:, late])
+    return Folds((at_draws,), (Replicates.start(proposal, size, rng),), budget.points // size, budget.search)
+
+
+def _log_ratios(proposal: Proposal, draws: Array, log_p: Array) -> Array:
+    return np.asarray(log_p - proposal.log_density(draws.reshape(log_p.size, -1)).reshape(log_p.shape))
+
+
+def _replicate_size(draws: Array, most: int | None) -> int:
+    """The number of a flow's points in a replicate. It is a power of two, as Sobol sets need."""
+    chains, length, dimension = draws.shape
+    per_draw = next(count for largest, count in _POINTS_PER_DRAW.items() if dimension <= largest)
+    usual_power = round(math.log2(per_draw * max(chains * length, 4000)))
+    return int(min(2**usual_power, 2 ** int(math.log2(most or MAX_POINTS)), MAX_POINTS)) // (2 * _REPLICATES)

@@ -1,0 +1,140 @@
+"""Finding the few: the coordinates given which all the others are nearly normal.
+
+A normal density has no third derivatives. So coordinates are picked one at a time, by how much the Hessian of those
+that are left changes with each. How many of the picks to keep is settled by trying the Laplace approximation.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from stanbf.arrays import Array, Generator
+from stanbf.estimators.hierarchy.laplace import Conditional, Regression
+from stanbf.estimators.hierarchy.layout import lay_out
+from stanbf.estimators.target import Target
+
+MOST_FEW = 250
+_PROBES = 48
+_TRIAL_DRAWS = 32
+# A coordinate is picked if it changes the Hessian by this much, or else by this many times as much as most do.
+_STRONG, _STANDS_OUT, _NO_CHANGE = 0.15, 30, 1e-3
+# No Cholesky factor may hold more numbers than this.
+_LARGEST_FACTOR = 20_000_000
+# A misfit this small costs no precision worth having.
+_HARMLESS = 0.005
+# The whole proposal's misfit is about this share of the Laplace approximation's, plus this much for each of the few.
+_UNCORRECTED, _MISFIT_OF_EACH = 0.25, 0.03
+# Many that are not normal take three times the work, which is held against them as this much misfit.
+_EXTRA_WORK = 0.1
+
+
+def find_hierarchy(
+    target: Target, draws: Array, pattern: sparse.csr_array, most_cost: float, rng: Generator
+) -> Conditional | None:
+    """The density of the many, given the few. None if its Laplace approximation would cost too much.
+
+    Args:
+        target: The density, with its gradient.
+        draws: Points from the posterior, (n, dimension). They need not have converged.
+        pattern: The entries of the Hessian that are not zero, (dimension, dimension).
+        most_cost: The most gradients that one Laplace approximation may take.
+        rng: Gives the probes.
+    """
+    scales = draws.std(axis=0)
+    trial_draws = draws[:: math.ceil(len(draws) / _TRIAL_DRAWS)]
+    picks = _pick(_Probe.at(target, draws, scales, rng), rng)
+    best, least, count = None, math.inf, len(picks)
+    while count:
+        few = np.sort(picks[:count])
+        layout = lay_out(pattern, np.setdiff1d(np.arange(len(scales)), few))
+        start = Regression.fit(draws[:, few], draws[:, layout.order] / scales[layout.order])
+        conditional = Conditional(target, few, layout, scales[layout.order], start, is_normal=True)
+        if conditional.cost > most_cost or layout.width * len(scales) > _LARGEST_FACTOR:
+            break
+        expected = _MISFIT_OF_EACH * count
+        if not _misfit(conditional, trial_draws) < _HARMLESS:
+            conditional = replace(conditional, is_normal=False)
+            expected += _EXTRA_WORK + _UNCORRECTED * _misfit(conditional, trial_draws)
+        if expected < least:
+            best, least = conditional, expected
+        elif expected - _MISFIT_OF_EACH * count > least:
+            break
+        count = min(count - 1, math.ceil(0.75 * count))
+    return best
+
+
+@dataclass(frozen=True)
+class _Probe:
+    """Measures third derivatives at some of the draws.
+
+    Attributes:
+        points: Those draws, (probe, dimension).
+        slopes: The gradient at each.
+        scales: The posterior standard deviation of each coordinate, (dimension,).
+        widths: The same when all the others are fixed.
+    """
+
+    target: Target
+    points: Array
+    slopes: Array
+    scales: Array
+    widths: Array
+
+    @classmethod
+    def at(cls, target: Target, draws: Array, scales: Array, rng: Generator) -> "_Probe":
+        """The widths follow from the size of the gradient, by Fisher's identity."""
+        points = draws[rng.integers(len(draws), size=_PROBES)]
+        slopes = target.slopes(points, scales)
+        return cls(target, points, slopes, scales, np.fmin(0.67 / np.median(np.abs(slopes), axis=0), scales))
+
+    def changes(self, few: list[int], rng: Generator) -> Array:
+        """The squared relative change in the Hessian of the many, as each moves by its scale. It is 0 for the few.
+
+        With random moves a and b, a mixed second difference of the gradient has that as its variance.
+        """
+        step, is_many = 0.01, ~np.isin(np.arange(len(self.scales)), few)
+        a, b = step * is_many * self.widths * rng.choice([-1, 1], (2, *self.points.shape))
+        with_both, with_a, with_b = (self.target.slopes(self.points + move, self.scales) for move in (a + b, a, b))
+        differences = np.nan_to_num(with_both - with_a - with_b + self.slopes) * is_many * self.scales / step**2
+        # The upper quartile is not swayed by a draw deep in a funnel. For a normal variable, it is 1.15 deviations.
+        return np.asarray((np.quantile(np.abs(differences), 0.75, axis=0) / 1.15) ** 2)
+
+
+def _pick(probe: _Probe, rng: Generator) -> list[int]:
+    """At least one coordinate, and at most two thirds of them, in the order in which they matter."""
+    picks: list[int] = []
+    while len(picks) < min(MOST_FEW, 2 * len(probe.scales) // 3):
+        changes = probe.changes(picks, rng)
+        if picks and changes.max() < _least_change(changes, picks):
+            break
+        picks.append(int(changes.argmax()))
+    # An early pick may have mattered only through later ones, as an intercept does through a scale.
+    for pick in picks[:16]:
+        if others := [other for other in picks if other != pick]:
+            changes = probe.changes(others, rng)
+            picks = others if changes[pick] < _least_change(changes, others) / 2 else picks
+    return picks
+
+
+def _least_change(changes: Array, few: list[int]) -> float:
+    """The change that earns one of the many a place among the few."""
+    return float(np.clip(_STANDS_OUT * np.median(np.delete(changes, few)), _NO_CHANGE, _STRONG))
+
+
+def is_log_concave(conditional: Conditional, draws: Array, rng: Generator) -> bool:
+    """Whether the many seem so, well away from the draws, (n, dimension). They then have one mode and light tails."""
+    few, many = conditional.split(draws[:: math.ceil(len(draws) / _TRIAL_DRAWS)])
+    return bool(replace(conditional, is_normal=False).is_concave(few, many + 2 * rng.normal(size=many.shape)).all())
+
+
+def _misfit(conditional: Conditional, draws: Array) -> float:
+    """The variance at the draws of the log ratio of the conditional density to its Laplace approximation."""
+    gaps = []
+    for batch in conditional.batches(draws):
+        few, many = conditional.split(batch)
+        normals = conditional.approximate(few)
+        fall = conditional.target(conditional.join(few, normals.means)) - conditional.target(batch)
+        gaps.append(fall - np.sum(normals.standardise(many[None])[0] ** 2, axis=1) / 2)
+    return float(np.nan_to_num(np.var(np.concatenate(gaps)), nan=np.inf))

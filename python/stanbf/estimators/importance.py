@@ -1,0 +1,169 @@
+"""Importance sampling from a proposal adapted to the density itself, for when the draws cannot be trusted.
+
+The draws say where to begin, and afterwards serve as witnesses: the proposal must cover wherever they went. All
+adaptation comes first, and the estimate uses fresh points alone.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stanbf.arrays import Array, Generator
+from stanbf.errors import InputError
+from stanbf.estimators.adapt import Adapted, adapt, resample, widened
+from stanbf.estimators.choice import TOO_WIDE, Budget, first_hierarchy, fit_flow_to, is_better, size_fault
+from stanbf.estimators.convergence import assess
+from stanbf.estimators.estimate import BridgeEstimate, Findings, judged, require_finite
+from stanbf.estimators.flow.proposal import Flow
+from stanbf.estimators.hierarchy.modes import mass_at_other_modes
+from stanbf.estimators.hierarchy.proposal import Hierarchical
+from stanbf.estimators.meng_wong import Solution, solve_importance
+from stanbf.estimators.mixture import Mixture
+from stanbf.estimators.modes import Search, largest_mass, missed_peaks
+from stanbf.estimators.precision import solve_to_precision
+from stanbf.estimators.proposal import Proposal, Replicates, even_normals
+from stanbf.estimators.target import Target
+from stanbf.numerics.conditions import reproducible
+
+_REPLICATES = 32
+_WITNESSES = 400
+_GUARDS_SHARE = 1 / 16
+_MOST_SEARCHES, MOST_PEAKS = 6, 60
+# A peak is added to the proposal if the density there is this many times too high for it, and has this much mass.
+_UNCOVERED, _NEGLIGIBLE = 100, 1e-4
+# Above this dimension a flow cannot be fitted from weighted points, and the draws' own is used as it is.
+_MOST_ADAPTED = 250
+_MOST_POINTS, _IN_A_ROUND = 2**16, 2**13
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """An adapted proposal, how many sets of inputs the estimate can afford, and the mass that is known to be missed."""
+
+    proposal: Proposal
+    points: int
+    missed_mass: float
+
+
+def importance_sampling(
+    draws: Array, target: Target, *, evaluations: int, seed: int, mcse: float | None, names: Sequence[str]
+) -> tuple[BridgeEstimate, Array]:
+    """Estimate the log integral of a density without relying on Markov chains.
+
+    Args:
+        draws: The chains, which need not have converged, (chain, draw, dimension).
+        target: The unnormalised density.
+        evaluations: About how many densities or gradients the estimate may spend.
+        seed: Makes the result repeatable.
+        mcse: A standard error to aim for.
+        names: A label for each coordinate.
+
+    Returns:
+        The estimate, and posterior draws in the shape of `draws`, by resampling proposal points.
+
+    Raises:
+        InputError: If no proposal can be fitted.
+    """
+    rng = np.random.default_rng([seed, 0x15])
+    with reproducible():
+        log_p = np.stack([target(chain) for chain in draws])
+        rows = draws.reshape(log_p.size, -1)
+        witnesses = rows[:: math.ceil(len(rows) / _WITNESSES)]
+        try:
+            plan = _plan(target, draws, log_p, witnesses, evaluations, rng)
+        except np.linalg.LinAlgError:
+            raise InputError(TOO_WIDE) from None
+        size = 2 ** round(math.log2(plan.points / _REPLICATES))
+        empty = Replicates.start(plan.proposal, size, rng)
+        samples, solution = solve_to_precision(target, [empty], _REPLICATES, _solve, mcse, rng)
+        require_finite(solution)
+        # A draw is beyond the proposal if its weight is higher than that of every proposal point.
+        beyond = target(witnesses) - plan.proposal.log_density(witnesses) > samples[0].log_ratios.max() + math.log(2)
+        findings = Findings(
+            method="importance",
+            solution=solution,
+            samples=samples,
+            convergence=assess(draws, log_p, names, 0)[0],
+            overlap=float(np.mean(2 * solution.proposal_terms / (1 + solution.proposal_terms))),
+            missed_mass=float(np.maximum(plan.missed_mass, beyond.mean())),
+            problems=(),
+        )
+        return judged(findings, names, seed), _resampled(target, plan, len(rows), rng).reshape(draws.shape)
+
+
+def _solve(samples: Sequence[Replicates]) -> Solution:
+    return solve_importance(samples[0].log_ratios)
+
+
+def _plan(target: Target, draws: Array, log_p: Array, witnesses: Array, evaluations: int, rng: Generator) -> _Plan:
+    """A hierarchical proposal if that fits better and has one mode of the many. Otherwise one in all coordinates."""
+    fault = size_fault(*draws.shape, sparse=False)
+    flow = None if fault else fit_flow_to(target, draws, log_p)
+    rows = draws.reshape(log_p.size, -1)
+    hierarchy = first_hierarchy(target, draws, 4 * evaluations, rng)
+    if hierarchy and (flow is None or is_better(hierarchy, flow, witnesses[::3], rng)):
+        many, budget = hierarchy.many, Budget.of(evaluations, hierarchy.many)
+        if (elsewhere := mass_at_other_modes(many, witnesses, rng)) < _NEGLIGIBLE or flow is None:
+            few, densities = (
+                rows[:, many.conditional.few],
+                (many.integrated_out(rng), many.integrated_out(rng, smooth=True)),
+            )
+            adapted, missed = _explore(*densities, few, hierarchy.few, budget.in_a_round * 2, budget.search, rng)
+            proposal = Hierarchical(adapted.guarded(_GUARDS_SHARE), many)
+            return _Plan(proposal, budget.points, float(np.maximum(missed, elsewhere)))
+    if flow is None:
+        raise fault or InputError(TOO_WIDE)
+    points = min(evaluations, _MOST_POINTS)
+    if flow.inputs > _MOST_ADAPTED:
+        raise InputError(f"importance sampling needs a hierarchy, or at most {_MOST_ADAPTED} dimensions.")
+    size = min(2 ** round(math.log2(points / 8)), _IN_A_ROUND)
+    adapted, missed = _explore(target, target, rows, flow, size, Search(), rng)
+    return _Plan(adapted.guarded(_GUARDS_SHARE), points, missed)
+
+
+def _explore(
+    target: Target, smooth: Target, draws: Array, first: Flow | Mixture, size: int, search: Search, rng: Generator
+) -> tuple[Adapted, float]:
+    """Adapt, and add the peaks that a search finds, until a fresh search finds no more.
+
+    Args:
+        target: The density.
+        smooth: The same with no noise, for the search.
+        draws: Where the chains went, (n, dimension).
+        first: The proposal to begin with.
+        size: The number of points in a round of adaptation.
+        search: How hard the first search looks. The more modes are known, the harder the next one does.
+        rng: Gives the points and the starts.
+
+    Returns:
+        The proposal, and the largest relative mass that the last search found it to lack.
+    """
+    adapted = Adapted(first, widened(draws))
+    for _ in range(_MOST_SEARCHES):
+        adapted = adapt(target, adapted, draws[:0], size, rng)
+        proposal, ceiling = adapted.guarded(_GUARDS_SHARE), adapted.log_z + math.log(_UNCOVERED)
+        effort = 1 + len(adapted.peaks)
+        harder = Search(search.starts * min(effort, 16), 4 * effort, search.differences * min(effort, 4))
+        peaks = missed_peaks(smooth, draws, lambda x: proposal.log_density(x) + ceiling, adapted.log_z, harder, rng)  # noqa: B023
+        added = [Flow.normal(peak.place, peak.root @ peak.root.T) for peak in peaks if peak.mass > _NEGLIGIBLE]
+        if not added or len(adapted.peaks) + len(added) > MOST_PEAKS:
+            break
+        adapted = replace(adapted, peaks=(*adapted.peaks, *added))
+    return adapted, largest_mass(peaks)
+
+
+def _resampled(target: Target, plan: _Plan, count: int, rng: Generator) -> Array:
+    """That many posterior draws, (count, dimension), from twice as many proposal points if those are affordable."""
+    proposal = plan.proposal
+    normals = even_normals(
+        proposal.inputs, 2 ** round(math.log2(min(2 * count / proposal.repeats, plan.points / 2))), rng
+    )
+    blocks = np.array_split(normals, math.ceil(normals.shape[1] / proposal.batch), axis=1)
+    points, log_q = (
+        np.concatenate(part) for part in zip(*(proposal.transport(block, rng) for block in blocks), strict=True)
+    )
+    log_ratios = np.nan_to_num(target.finite(np.nan_to_num(points)) - log_q, nan=-np.inf, posinf=-np.inf)
+    weights = np.exp(log_ratios - log_ratios.max())
+    return np.asarray(points[resample(weights / weights.sum(), count, rng)])
