@@ -44,7 +44,7 @@ def test_a_lost_constant_is_reported_as_disagreement(cli, tmp_path, monkeypatch)
 
 
 def test_a_fit_that_did_not_converge_gives_exit_code_1(cli):
-    ran = cli("correlation", MOPED, "--seed", 1, "--warmup", 1, "--samples", 30)
+    ran = cli("correlation", MOPED, "--seed", 1, "--warmup", 1, "--samples", 30, "--attempts", 1)
     assert ran.code == 1
     assert "UNRELIABLE" in ran.out
 

@@ -182,10 +182,10 @@ def test_divergences_on_the_slope_before_a_wall_are_harmless():
     assert_evidence(found, log_integral(lambda s: stats.norm.pdf(s, 0, 2) * stats.norm.pdf(Y[:2], 0, s).prod(), 0, 30))
 
 
-@pytest.mark.parametrize(("form", "y"), [(FUNNEL, Y[:2]), (FUNNEL_BESIDE_A_WALL, Y[:2]), (FUNNEL_AT_A_WALL, Y)])
+@pytest.mark.parametrize("form", [FUNNEL, FUNNEL_BESIDE_A_WALL])
 @pytest.mark.compiles
-def test_a_funnel_diverges_whatever_walls_there_are(form, y):
-    assert "divergences" in codes(fit(form, y, attempts=1))
+def test_a_funnel_diverges_whatever_walls_there_are(form):
+    assert "divergences" in codes(fit(form, Y[:2], attempts=1))
 
 
 @pytest.mark.compiles

@@ -66,7 +66,7 @@ def test_saved_results_load_whole_and_compare(cli, pair):
 
 
 def test_an_unreliable_estimate_stays_marked(cli, pair):
-    stanbf.evidence(pair[0], TOSSES, seed=1, chains=1, samples=30).save("poor.json")
+    stanbf.evidence(pair[0], TOSSES, seed=1, chains=1, samples=30, attempts=1).save("poor.json")
     ran = cli("compare", "poor.json", pair[1], "--data", write("d.json", TOSSES), "--save", "both.json")
     assert ran.code == 1
     assert "coin.stan (UNRELIABLE)" in ran.out

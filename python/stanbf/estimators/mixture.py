@@ -85,15 +85,13 @@ def normal_mixtures(points: Array, weights: Array, seeds: Sequence[Flow]) -> Ite
         members = (nearest == np.arange(len(seeds))[:, None]).astype(float)
     else:
         members = _split(np.ones((1, len(points))), standard[1:].T, weights)
-    while True:
+    for doublings_left in reversed(range(1 + max(int(math.log2(most / len(members))), 0))):
         for _ in range(_ITERATIONS):
             shares, means, covariances = _moments(members * weights, terms, effective_points)
             members = _memberships(terms, shares, means, covariances)
         flows = map(Flow.normal, centre + scales * means, covariances * np.outer(scales, scales))
         yield Mixture(shares, tuple(flows))
-        if 2 * len(members) > most:
-            return
-        members = _split(members, standard[1:].T, weights)
+        members = _split(members, standard[1:].T, weights) if doublings_left else members
 
 
 def _moments(masses: Array, terms: Array, effective_points: float) -> tuple[Array, Array, Array]:
@@ -101,7 +99,7 @@ def _moments(masses: Array, terms: Array, effective_points: float) -> tuple[Arra
 
     One with hardly any weight is dropped. A covariance that rests on few points is widened along its diagonal.
     """
-    masses, size = masses[masses.sum(axis=1) * effective_points > 0.5], math.isqrt(len(terms))
+    masses, size = masses[masses.sum(axis=1) > min(0.5 / effective_points, 0.5 / len(masses))], math.isqrt(len(terms))
     shares = masses.sum(axis=1)
     moments = (masses @ terms.T).reshape(-1, size, size) / shares[:, None, None]
     means = moments[:, 0, 1:]

@@ -31,6 +31,8 @@ _MORE_DRAWS, _MORE_WARMUP, _CAREFUL_STEPS = 4, 2, 0.97
 # Trajectories of this many steps on average are a sign of correlations, which a full metric can take out.
 _LONG_TRAJECTORIES, _MOST_DENSE = 100, 150
 _DEEPER_TREES = 12
+# With fewer iterations than this, Stan cannot go through its usual stages of adaptation.
+_SHORT_WARMUP = 150
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,9 @@ def with_one_remedy(found: Integral, tuning: Tuning, attempts: int, *, sampled: 
     """A fit's problems without their usual remedies, which have been tried, and then the one most likely to work."""
     assert found.diagnostics
     codes, diagnostics = _codes(found), found.diagnostics
-    if MISSED_MODE.code in codes or (NOT_CONVERGED.code in codes and (diagnostics.rhat or 0) > 1.5):
+    if sampled and tuning.settings.warmup < _SHORT_WARMUP:
+        remedy = f"Warm up for longer, with {Option('warmup', 1000)}."
+    elif MISSED_MODE.code in codes or (NOT_CONVERGED.code in codes and (diagnostics.rhat or 0) > 1.5):
         remedy = "The posterior has separate modes. Rule out all but one with an ordering, a bound or a tighter prior."
     elif DIVERGENCES.code in codes and not sampled:
         remedy = f"Sample again with {Option('adapt_delta', 0.99)}."

@@ -63,6 +63,8 @@ def _outcome(result: Outcome) -> Iterator[Section]:
     if fits := result.diagnostics:
         rhat = "undefined" if fits.rhat is None else f"{fits.rhat:.3f}"
         line = f"R-hat {rhat}, effective sample size {fits.ess:.0f}, {fits.divergences} divergences, seed {result.seed}"
+        if any(model.diagnostics and model.diagnostics.method == "importance" for model in result.models):
+            line += ". The draws failed their checks, so importance sampling took the bridge's place."
         yield Section(paragraphs=[line])
 
 
