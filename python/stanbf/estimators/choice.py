@@ -27,6 +27,8 @@ _FEWEST_TRAINING_DRAWS = 250
 # A flow whose points count as this share of their number is good enough, and far cheaper than a hierarchy.
 _GOOD_EFFICIENCY = 0.7
 _PILOT_POINTS = 512
+# A hierarchy is not worth having with fewer points of the few than this. With the most, its error is below 0.001.
+_FEWEST_POINTS, _MOST_POINTS, _MOST_POINTS_IF_NORMAL = 1024, 6144, 16_384
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,12 @@ class Budget:
     """
 
     points: int
-    #: A hierarchy is not worth having with fewer points than this, and gains little from more than that.
-    FEWEST, MOST = 1024, 16_384
 
     @classmethod
     def of(cls, gradients: int, many: Many) -> "Budget":
-        """As many points as that number of gradients pays for, within those limits."""
-        return cls(int(np.clip(gradients / many.cost, cls.FEWEST, cls.MOST)))
+        """As many points as that number of gradients pays for, within limits."""
+        most = _MOST_POINTS_IF_NORMAL if many.conditional.is_normal else _MOST_POINTS
+        return cls(int(np.clip(gradients / many.cost, _FEWEST_POINTS, most)))
 
     @property
     def in_a_round(self) -> int:
@@ -136,10 +137,11 @@ def first_hierarchy(target: Target, draws: Array, gradients: int, rng: Generator
     thin = math.ceil(chains * length / max(_MOST_TRAINING_VALUES // dimension, _FEWEST_TRAINING_DRAWS))
     training = draws[:, ::thin].reshape(-1, dimension)
     pattern = hessian_pattern(target, training[-1], training.std(axis=0), rng)
-    conditional = None if pattern is None else find_hierarchy(target, training, pattern, gradients / Budget.FEWEST, rng)
+    conditional = None if pattern is None else find_hierarchy(target, training, pattern, gradients / _FEWEST_POINTS, rng)
     if conditional is None or chains * length < 2 * len(conditional.few) + 10:
         return None
-    if dimension <= MOST_MIXED_DIMENSIONS and not is_log_concave(conditional, training, rng):
+    is_small = dimension <= MOST_MIXED_DIMENSIONS
+    if is_small and not (conditional.are_independent or is_log_concave(conditional, training, rng)):
         # A curved ridge may cross the many twice. In so few dimensions, a mixture can follow it.
         return None
     few = draws[:, :, conditional.few].reshape(chains * length, -1)

@@ -10,6 +10,8 @@ gradient and Hessian supply both.
 | `layout` | Arrange those as a band with a dense border |
 | `cholesky` | Factor many such matrices at once |
 | `laplace` | Approximate the many, given the few |
+| `shapes` | Correct that approximation where they are not normal |
 | `split` | Find which coordinates are the few |
 | `proposal` | Fit the whole proposal |
+| `modes` | Look for mass that it lacks |
 """

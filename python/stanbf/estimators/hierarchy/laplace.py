@@ -106,6 +106,11 @@ class Conditional:
         return len(self.few) + len(self.scales)
 
     @property
+    def are_independent(self) -> bool:
+        """Whether the many are so, given the few."""
+        return self.layout.gradients == 1
+
+    @property
     def cost(self) -> float:
         """About how many gradients one approximation takes, with its linear algebra counted in."""
         hessian = 2 + self.layout.gradients + self.layout.width**2 / 500

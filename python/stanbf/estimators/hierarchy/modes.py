@@ -9,8 +9,8 @@ from stanbf.arrays import Array, Generator
 from stanbf.estimators.hierarchy.proposal import Hierarchical, Many
 from stanbf.estimators.modes import Search, far_starts, largest_mass, missed_peaks
 
-# A mode of the many is another one if the known normal distribution falls by this much on the way there.
-_FAR_BELOW = 10.0
+# A mode of the many is not covered if the proposal is too low there by this much, in logs.
+_FAR_BELOW = 7.0
 _STARTS_OF_EACH_KIND = 4
 
 
@@ -47,10 +47,8 @@ def mass_at_other_modes(many: Many, draws: Array, rng: Generator) -> float:
     for batch in conditional.batches(far_starts(draws, _STARTS_OF_EACH_KIND, rng)):
         few, _ = conditional.split(draws[rng.integers(len(draws), size=len(batch))])
         known, found = many.conditional.approximate(few), conditional.approximate(few, conditional.split(batch)[1])
-        before, after = (
-            conditional.target.finite(conditional.join(few, each.means)) - each.factors.log_det
-            for each in (known, found)
-        )
-        falls = np.sum(known.standardise(found.means[None])[0] ** 2, axis=1) / 2
-        masses += list(np.exp(after - before)[falls > _FAR_BELOW])
+        log_p = [conditional.target.finite(conditional.join(few, each.means)) for each in (known, found)]
+        log_q = [many.log_density(conditional.join(few, each.means)) for each in (known, found)]
+        uncovered = log_p[1] - log_q[1] > log_p[0] - log_q[0] + _FAR_BELOW
+        masses += list(np.exp(log_p[1] - found.factors.log_det - log_p[0] + known.factors.log_det)[uncovered])
     return float(np.minimum(np.max(masses), np.sum(masses) / 3))

@@ -1,8 +1,7 @@
-"""The hierarchical proposal: any proposal for the few, then the many from their Laplace approximation.
+"""The hierarchical proposal: any proposal for the few, then the many from their corrected Laplace approximation.
 
-Where the many are not exactly normal, as with binary outcomes, splines take out the skew of each one's standardised
-value. Each point of the few then serves several pairs of opposite values of the many. The Hessian is what costs, and
-within a pair most of the remaining skew cancels.
+Where that correction is only partial, each point of the few serves several pairs of opposite values of the many. The
+Hessian is what costs, and within a pair most of the remaining skew cancels.
 """
 
 import math
@@ -11,9 +10,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from stanbf.arrays import Array, Generator
-from stanbf.estimators.flow.proposal import Flow, log_normal
-from stanbf.estimators.flow.spline import Spline, fit_all_splines
+from stanbf.estimators.flow.proposal import Flow
 from stanbf.estimators.hierarchy.laplace import Conditional, Normals, Regression
+from stanbf.estimators.hierarchy.shapes import NODES, Gridded, Normal, Shape, Skewed, standard_scores
 from stanbf.estimators.mixture import Mixture
 from stanbf.estimators.target import Target
 from stanbf.numerics.quadrature import log_sum_exp
@@ -31,25 +30,18 @@ class Many:
 
     Attributes:
         conditional: Gives their Laplace approximation.
-        shift: Predicts from the few how far the standardised many are from being centred.
-        skew: Makes them normal after that. Neither is needed if they are normal already.
+        shape: Corrects it.
+        repeats: How many values to draw for each point of the few.
     """
 
     conditional: Conditional
-    shift: Regression | None = None
-    skew: Spline | None = None
-
-    @property
-    def repeats(self) -> int:
-        """How many values to draw for each point of the few. They cost about as much as its Hessians."""
-        if self.conditional.is_normal:
-            return 1
-        return int(np.clip(2 ** round(math.log2(self.conditional.cost / 4)), _FEWEST_REPEATS, _MOST_REPEATS))
+    shape: Shape
+    repeats: int = 1
 
     @property
     def cost(self) -> float:
         """About how many gradients one point of the few takes, with its values of the many."""
-        return self.conditional.cost + self.repeats / 2
+        return self.conditional.cost + self.repeats + 2 * len(NODES) * isinstance(self.shape, Gridded)
 
     def draw(self, few: Array, rng: Generator, *, alike: bool = False) -> tuple[Array, Array]:
         """Whole points in rows, (repeat * n, dimension), and the log density of their many, (repeat, n).
@@ -63,15 +55,10 @@ class Many:
             alike: All the points of the few share those values.
         """
         normals = self.conditional.approximate(few)
-        values = _opposite_pairs(self.repeats, normals.means[: 1 if alike else None].shape, rng)
-        values = np.broadcast_to(values, (self.repeats, *normals.means.shape))
-        columns, log_det = _as_columns(values), np.zeros(1)
-        log_q = log_normal(columns)
-        if self.shift and self.skew:
-            columns, log_det = self.skew.inverse(columns)
-            values = columns.T.reshape(values.shape) + self.shift(few)
-        log_q = (log_q + log_det).reshape(self.repeats, -1) + self._log_det(normals)
-        return self.conditional.join(few, normals.restore(values)), np.where(normals.too_narrow, -np.inf, log_q)
+        inputs = _opposite_pairs(self.repeats, normals.means[: 1 if alike else None].shape, rng)
+        values, log_q = self.shape.draw(few, normals, np.broadcast_to(inputs, (self.repeats, *normals.means.shape)))
+        log_q = np.where(normals.too_narrow, -np.inf, log_q + self._log_det(normals))
+        return self.conditional.join(few, normals.restore(values)), log_q
 
     def log_density(self, points: Array) -> Array:
         """That of the many in each of the points, (n, dimension), given its few."""
@@ -79,10 +66,9 @@ class Many:
         for batch in self.conditional.batches(points):
             few, many = self.conditional.split(batch)
             normals = self.conditional.approximate(few)
-            columns, log_det = _as_columns(normals.standardise(many[None])), np.zeros(1)
-            if self.shift and self.skew:
-                columns, log_det = self.skew.forward(columns - self.shift(few).T)
-            logs.append(log_normal(columns) + log_det + self._log_det(normals))
+            logs.append(
+                self.shape.log_density(few, normals, normals.standardise(many[None]))[0] + self._log_det(normals)
+            )
         return np.concatenate(logs)
 
     def integrated_out(self, rng: Generator, *, smooth: bool = False) -> Target:
@@ -155,34 +141,27 @@ def fit_many(conditional: Conditional, few: Array, rng: Generator) -> Many:
         rng: Gives the values of the many.
     """
     if conditional.is_normal:
-        return Many(conditional)
+        return Many(conditional, Normal())
     few = few[:: math.ceil(len(few) / max(_TRAINING_FEW, 4 * few.shape[1]))]
     if conditional.layout.gradients > _CHEAP_HESSIAN:
         conditional = replace(conditional, usual=conditional.approximate(np.median(few, axis=0, keepdims=True)).factors)
     parts = [_explore(conditional, batch, rng) for batch in conditional.batches(few)]
     modes, values, scores = (np.concatenate(part, axis=-2) for part in zip(*parts, strict=True))
     conditional = replace(conditional, start=Regression.fit(few, modes))
-    # Where a density is a shifted standard normal, value + score is that shift.
-    residuals = np.clip(np.nan_to_num(values + scores), -_SPREAD * np.abs(values) - 2, _SPREAD * np.abs(values) + 2)
-    shift = Regression.fit(few, residuals.mean(axis=0) / _SPREAD**2)
-    skew = fit_all_splines(_as_columns(values - shift(few)), _as_columns(residuals - values))
-    return Many(conditional, shift, skew)
+    if conditional.are_independent:
+        return Many(conditional, Gridded(conditional))
+    repeats = np.clip(2 ** round(math.log2(conditional.cost / 4)), _FEWEST_REPEATS, _MOST_REPEATS)
+    return Many(conditional, Skewed.fit(few, values, scores), int(repeats))
 
 
 def _explore(conditional: Conditional, few: Array, rng: Generator) -> tuple[Array, Array, Array]:
-    """The modes, (n, many), and standardised values of the many with their scores, both (repeat, n, many)."""
+    """The modes, (n, many), and standard values of the many with their scores, both (repeat, n, many)."""
     normals = conditional.approximate(few)
     values = _SPREAD * _opposite_pairs(_TRAINING_REPEATS, normals.means.shape, rng)
-    slopes = conditional.slopes(conditional.join(few, normals.restore(values))).reshape(values.shape)
-    return normals.means, values, normals.factors.solve_lower(np.nan_to_num(slopes))
+    return normals.means, values, standard_scores(conditional, few, normals, values)
 
 
 def _opposite_pairs(repeats: int, shape: tuple[int, ...], rng: Generator) -> Array:
     """Standard normal values, (repeat, *shape), of which the second half are the negatives of the first."""
     half = rng.standard_normal((math.ceil(repeats / 2), *shape))
     return half if repeats == 1 else np.concatenate([half, -half])
-
-
-def _as_columns(values: Array) -> Array:
-    """From (repeat, n, many) to (many, repeat * n), as the layers of a flow take them."""
-    return values.reshape(-1, values.shape[2]).T

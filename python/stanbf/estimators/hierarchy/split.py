@@ -5,6 +5,7 @@ that are left changes with each. How many of the picks to keep is settled by try
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -44,25 +45,42 @@ def find_hierarchy(
     """
     scales = draws.std(axis=0)
     trial_draws = draws[:: math.ceil(len(draws) / _TRIAL_DRAWS)]
-    picks = _pick(_Probe.at(target, draws, scales, rng), rng)
-    best, least, count = None, math.inf, len(picks)
-    while count:
-        few = np.sort(picks[:count])
+    hubs = _hubs(pattern)
+    picks = _pick(_Probe.at(target, draws, scales, rng), len(hubs) + 4 if len(hubs) else MOST_FEW, rng)
+    best, least = None, math.inf
+    for few in _candidates(hubs, picks):
         layout = lay_out(pattern, np.setdiff1d(np.arange(len(scales)), few))
         start = Regression.fit(draws[:, few], draws[:, layout.order] / scales[layout.order])
         conditional = Conditional(target, few, layout, scales[layout.order], start, is_normal=True)
         if conditional.cost > most_cost or layout.width * len(scales) > _LARGEST_FACTOR:
             break
-        expected = _MISFIT_OF_EACH * count
-        if not _misfit(conditional, trial_draws) < _HARMLESS:
+        misfit = 0.0
+        if not _misfit(conditional, trial_draws, rng) < _HARMLESS:
             conditional = replace(conditional, is_normal=False)
-            expected += _EXTRA_WORK + _UNCORRECTED * _misfit(conditional, trial_draws)
-        if expected < least:
-            best, least = conditional, expected
-        elif expected - _MISFIT_OF_EACH * count > least:
+            misfit = 0 if conditional.are_independent else _UNCORRECTED * _misfit(conditional, trial_draws, rng)
+            misfit += _EXTRA_WORK
+        if misfit + _MISFIT_OF_EACH * len(few) < least:
+            best, least = conditional, misfit + _MISFIT_OF_EACH * len(few)
+        elif misfit > least:
             break
-        count = min(count - 1, math.ceil(0.75 * count))
     return best
+
+
+def _hubs(pattern: sparse.csr_array) -> Array:
+    """The coordinates given which all the others are independent. There are none if that takes too many."""
+    layout = lay_out(pattern, np.arange(pattern.shape[0]))
+    border = layout.order[layout.in_band :]
+    return np.sort(border if layout.bandwidth == 1 and len(border) <= MOST_FEW else border[:0])
+
+
+def _candidates(hubs: Array, picks: list[int]) -> Iterator[Array]:
+    """The sets of the few to try: any hubs, and then ever fewer of the picks."""
+    if len(hubs):
+        yield hubs
+    count = len(picks)
+    while count:
+        yield np.sort(picks[:count])
+        count = min(count - 1, math.ceil(0.75 * count))
 
 
 @dataclass(frozen=True)
@@ -102,10 +120,10 @@ class _Probe:
         return np.asarray((np.quantile(np.abs(differences), 0.75, axis=0) / 1.15) ** 2)
 
 
-def _pick(probe: _Probe, rng: Generator) -> list[int]:
+def _pick(probe: _Probe, most: int, rng: Generator) -> list[int]:
     """At least one coordinate, and at most two thirds of them, in the order in which they matter."""
     picks: list[int] = []
-    while len(picks) < min(MOST_FEW, 2 * len(probe.scales) // 3):
+    while len(picks) < min(most, 2 * len(probe.scales) // 3):
         changes = probe.changes(picks, rng)
         if picks and changes.max() < _least_change(changes, picks):
             break
@@ -129,12 +147,17 @@ def is_log_concave(conditional: Conditional, draws: Array, rng: Generator) -> bo
     return bool(replace(conditional, is_normal=False).is_concave(few, many + 2 * rng.normal(size=many.shape)).all())
 
 
-def _misfit(conditional: Conditional, draws: Array) -> float:
-    """The variance at the draws of the log ratio of the conditional density to its Laplace approximation."""
+def _misfit(conditional: Conditional, draws: Array, rng: Generator) -> float:
+    """The variance of the log ratio of the conditional density to its Laplace approximation.
+
+    Each draw is set beside a point of the approximation that has the same few, so that the density of those cancels.
+    """
     gaps = []
     for batch in conditional.batches(draws):
         few, many = conditional.split(batch)
         normals = conditional.approximate(few)
-        fall = conditional.target(conditional.join(few, normals.means)) - conditional.target(batch)
-        gaps.append(fall - np.sum(normals.standardise(many[None])[0] ** 2, axis=1) / 2)
-    return float(np.nan_to_num(np.var(np.concatenate(gaps)), nan=np.inf))
+        values = np.stack([normals.standardise(many[None])[0], rng.normal(size=many.shape)])
+        log_p = conditional.target.finite(conditional.join(few, normals.restore(values))).reshape(2, -1)
+        gaps.append(np.subtract(*(log_p + np.sum(values**2, axis=2) / 2)))
+    # A point that falls outside the support is only wasted, so no one gap may count for too much.
+    return float(np.mean(np.fmin(np.concatenate(gaps) ** 2, 100)) / 2)
