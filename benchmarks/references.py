@@ -14,7 +14,7 @@ from scipy import linalg, optimize, sparse, special, stats
 
 FOLDER = Path(__file__).parent / "hard"
 REPLICATES = 16
-POINTS = {"slopes_20": 2**15, "slopes_150": 2**12, "crossed_normal": 2**14, "crossed_binary": 2**12}
+POINTS = {"slopes_20": 2**16, "slopes_150": 2**13, "crossed_normal": 2**15, "crossed_binary": 2**13}
 
 
 class MixedModel:
@@ -72,10 +72,12 @@ class MixedModel:
 
 
 def log_marginal_likelihood(data: dict, points: int) -> tuple[float, float]:
-    """The estimate and its standard error. Two pilot samples fit the Student t."""
+    """The estimate and its standard error. Three pilot samples fit the Student t."""
     model, rng = MixedModel(data), np.random.default_rng(1)
-    peak = optimize.minimize(lambda theta: -model.log_joint(theta), np.full(model.dimension, -0.5))
-    centre, shape = peak.x, 1.5 * peak.hess_inv
+    centre = optimize.minimize(lambda theta: -model.log_joint(theta), np.full(model.dimension, -0.5), method="Powell").x
+    steps = 0.05 * np.eye(model.dimension)
+    bends = [2 * model.log_joint(centre) - model.log_joint(centre + h) - model.log_joint(centre - h) for h in steps]
+    shape = np.diag(0.05**2 / np.array(bends))
 
     def sample(size: int) -> tuple[np.ndarray, np.ndarray]:
         """Each rotated coordinate has a t distribution of its own, which suits Sobol points."""
@@ -85,8 +87,8 @@ def log_marginal_likelihood(data: dict, points: int) -> tuple[float, float]:
         log_q = stats.t.logpdf(t, 4).sum(axis=1) - np.log(np.diag(root)).sum()
         return thetas, np.array([model.log_joint(theta, rng) for theta in thetas]) - log_q
 
-    for _ in range(2):
-        thetas, log_weights = sample(2048)
+    for _ in range(3):
+        thetas, log_weights = sample(1024)
         weights = special.softmax(log_weights)
         centre, shape = weights @ thetas, 0.8 * np.cov(thetas.T, aweights=weights)
     estimates = np.array([special.logsumexp(sample(points)[1]) - np.log(points) for _ in range(REPLICATES)])

@@ -97,8 +97,9 @@ DRAWS_ON_BOUND = Diagnostic(
 )
 INFINITE_DENSITY = Diagnostic(
     code="infinite_density",
+    limit=0.002,
     cause="Rounding or overflow spoils the density at proposal points whose mass, judged from just inside them, "
-    "exceeds the error",
+    "exceeds both {limit:.1%} and the error",
     message="the density is infinite or lost in rounding at {percent:.2g}% of the proposal points, as when a value "
     "rounds to its bound or a scale is next to 0. Their mass is missing.",
     remedy="Reparameterise, on the log or logit scale for example, or use a prior with less mass at the bound.",

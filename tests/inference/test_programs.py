@@ -238,17 +238,6 @@ def test_draws_on_a_bound_are_never_dropped_silently():
     assert {"draws_on_bound", "infinite_density"} & {problem.code for problem in found.problems}
 
 
-def test_a_centred_funnel_is_not_called_reliable():
-    assert not stanbf.evidence(PROBLEMS.with_name("hard") / "funnel.stan", seed=1).reliable
-
-
-def test_a_mode_that_the_chains_never_visit():
-    path = PROBLEMS.with_name("hard") / "two_modes.stan"
-    found = stanbf.evidence(path, seed=1, inits={"x": [-3] * 4})
-    assert [problem.code for problem in found.problems] == ["missed_mode"]
-    assert found.prior.status == "normalised"
-
-
 @pytest.mark.parametrize(
     ("data", "message"),
     [

@@ -57,7 +57,7 @@ def test_one_failure_does_not_hide_the_rest(cli):
         "right": 'models = ["coin.stan"]\nexpect = -2.398',
         "shifted": 'models = ["coin.stan"]\nexpect = -2.3',
         "imprecise": 'models = ["coin.stan", "fair.stan"]\nmax_mcse = 1e-9',
-        "short": 'models = ["coin.stan"]\nsamples = 20\nchains = 2\nmax_mcse = 1',
+        "short": 'models = ["coin.stan"]\nsamples = 20\nchains = 2\nmax_mcse = 1\nattempts = 1',
     }
     write("stanbf.toml", "".join(f'[[check]]\nname = "{k}"\ndata = "d.json"\n{v}\n' for k, v in checks.items()))
     ran = cli("check", "--junit", "out.xml", "--seed", 1)

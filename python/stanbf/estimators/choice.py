@@ -137,7 +137,9 @@ def first_hierarchy(target: Target, draws: Array, gradients: int, rng: Generator
     thin = math.ceil(chains * length / max(_MOST_TRAINING_VALUES // dimension, _FEWEST_TRAINING_DRAWS))
     training = draws[:, ::thin].reshape(-1, dimension)
     pattern = hessian_pattern(target, training[-1], training.std(axis=0), rng)
-    conditional = None if pattern is None else find_hierarchy(target, training, pattern, gradients / _FEWEST_POINTS, rng)
+    conditional = (
+        None if pattern is None else find_hierarchy(target, training, pattern, gradients / _FEWEST_POINTS, rng)
+    )
     if conditional is None or chains * length < 2 * len(conditional.few) + 10:
         return None
     is_small = dimension <= MOST_MIXED_DIMENSIONS
@@ -155,5 +157,6 @@ def is_better(hierarchy: Hierarchical, flow: Flow, judges: Array, rng: Generator
     """
     target = hierarchy.many.conditional.target
     log_p, of_the_few = target(judges), hierarchy.many.integrated_out(rng)(judges[:, hierarchy.many.conditional.few])
-    misfit = np.var(log_p - of_the_few - hierarchy.many.log_density(judges))
+    # A draw so deep in a funnel that rounding error swamps it says nothing of the fit.
+    misfit = np.var((log_p - of_the_few - hierarchy.many.log_density(judges))[of_the_few < np.inf])
     return bool(misfit + 0.01 < 0.6 * np.nan_to_num(np.var(log_p - flow.log_density(judges)), nan=np.inf))

@@ -103,7 +103,9 @@ def judged(found: Findings, names: Sequence[str], seed: int) -> BridgeEstimate:
         few=tuple(names[i] for i in proposal.many.conditional.few) if isinstance(proposal, Hierarchical) else None,
         draws=found.convergence.draws,
         proposals=sum(sample.log_ratios.size for sample in found.samples),
-        rejected=sum(int(np.isneginf(sample.log_ratios).sum()) for sample in found.samples),
+        rejected=sum(
+            int(np.isneginf(sample.log_ratios).sum()) - len(sample.beside_infinite) for sample in found.samples
+        ),
         rhat=found.convergence.rhat if math.isfinite(found.convergence.rhat) else None,
         ess=found.convergence.ess,
         overlap=found.overlap,
@@ -111,7 +113,8 @@ def judged(found: Findings, names: Sequence[str], seed: int) -> BridgeEstimate:
         missed_mass=found.missed_mass if 0 < found.missed_mass < math.inf else None,
     )
     error, mode_problems = _allow_for_missed_mass(found.solution.error, found.missed_mass)
-    problems = (*found.problems, *_proposal_problems(found, diagnostics), *mode_problems)
+    error, overflow_problems = _allow_for_overflow(error, found, diagnostics.proposals)
+    problems = (*found.problems, *overflow_problems, *_proposal_problems(found, diagnostics), *mode_problems)
     return BridgeEstimate(
         log_integral=found.solution.log_z, mcse=error, diagnostics=diagnostics, problems=problems, seed=seed
     )
@@ -119,11 +122,6 @@ def judged(found: Findings, names: Sequence[str], seed: int) -> BridgeEstimate:
 
 def _proposal_problems(found: Findings, diagnostics: Diagnostics) -> Iterator[Problem]:
     """Signs that the proposal points do not represent the posterior."""
-    # Far out in a tail, where the posterior has next to no mass, an overflow loses nothing.
-    beside_infinite = np.concatenate([sample.beside_infinite for sample in found.samples])
-    weights = np.nan_to_num(np.exp(beside_infinite - found.solution.log_z), nan=1.0)
-    if weights.sum() / diagnostics.proposals > found.solution.error:
-        yield INFINITE_DENSITY.found(percent=100 * len(weights) / diagnostics.proposals)
     if not found.overlap >= POOR_OVERLAP.limit:
         yield POOR_OVERLAP.found(overlap=found.overlap)
     # A tail matters only when a few terms carry the sum. A perfect proposal has equal terms and no tail to fit.
@@ -136,6 +134,15 @@ def _proposal_problems(found: Findings, diagnostics: Diagnostics) -> Iterator[Pr
         yield HEAVY_TAIL.found(
             shape="cannot be estimated" if shape is None else f"{shape:.2f}, above {HEAVY_TAIL.limit}"
         )
+
+
+def _allow_for_overflow(error: float, found: Findings, proposals: int) -> tuple[float, list[Problem]]:
+    """The error to report, and a problem if too much mass lies where the density overflows or is lost in rounding."""
+    beside_infinite = np.concatenate([sample.beside_infinite for sample in found.samples])
+    mass = float(np.nan_to_num(np.exp(beside_infinite - found.solution.log_z), nan=1.0).sum()) / proposals
+    if mass <= max(INFINITE_DENSITY.limit, found.solution.error):
+        return math.hypot(error, mass), []
+    return error, [INFINITE_DENSITY.found(percent=100 * len(beside_infinite) / proposals)]
 
 
 def _allow_for_missed_mass(error: float, mass: float) -> tuple[float, list[Problem]]:

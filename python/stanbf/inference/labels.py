@@ -31,17 +31,13 @@ class Symmetry:
     Attributes:
         density: The program's.
         axes: For each index that runs over the components, the columns of the constrained values, (label, element).
+            One with a single row holds the shares of the first of two components, and a swap takes them from 1.
         key: The columns by which the components are put in order, (label,).
     """
 
     density: Density
     axes: tuple[Array, ...]
     key: Array
-
-    @property
-    def parameters(self) -> tuple[str, ...]:
-        """Those that are relabelled."""
-        return tuple(dict.fromkeys(variable_of(self.density.names[axis[0, 0]]) for axis in self.axes))
 
     def in_order(self, points: Array) -> Array:
         """Each draw, (chain, draw, dimension), relabelled so that the key increases."""
@@ -59,8 +55,8 @@ def find_symmetry(density: Density, points: Array) -> Symmetry | None:
     """A symmetry whose labels the chains, (chain, draw, dimension), keep apart. None if there is none."""
     rows = points.reshape(-1, points.shape[2])
     rows = rows[:: math.ceil(len(rows) / _DRAWS_CHECKED)]
-    for axes in _axes_by_length(density.names):
-        if chosen := _symmetric_axes(density, axes, rows):
+    for labels, axes in _axes_by_length(density.names, density.constrain(rows)).items():
+        if chosen := _symmetric_axes(density, labels, axes, rows):
             values = np.stack([density.constrain(chain) for chain in points])
             keys = [key for key in _possible_keys(chosen) if _are_kept_apart(values[:, :, key])]
             if keys:
@@ -70,7 +66,7 @@ def find_symmetry(density: Density, points: Array) -> Symmetry | None:
     return None
 
 
-def _axes_by_length(names: Sequence[str]) -> list[list[Array]]:
+def _axes_by_length(names: Sequence[str], values: Array) -> dict[int, list[Array]]:
     """The columns, (label, element), along each index of each parameter, grouped by the length of that index."""
     columns: dict[tuple[str, int], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for place, name in enumerate(names):
@@ -80,15 +76,19 @@ def _axes_by_length(names: Sequence[str]) -> list[list[Array]]:
     for along in columns.values():
         if 2 <= len(along) <= MOST_LABELS:
             by_length[len(along)].append(np.array(list(along.values())))
-    return list(by_length.values())
+    if 2 in by_length:
+        is_share, variables = ((values > 0) & (values < 1)).all(axis=0), np.array(list(map(variable_of, names)))
+        shares = (np.flatnonzero(variables == variable) for variable in dict.fromkeys(variables[is_share]))
+        by_length[2] += [columns[None] for columns in shares if is_share[columns].all()]
+    return by_length
 
 
-def _symmetric_axes(density: Density, axes: list[Array], rows: Array) -> tuple[Array, ...]:
+def _symmetric_axes(density: Density, labels: int, axes: list[Array], rows: Array) -> tuple[Array, ...]:
     """The largest set of those axes that can be relabelled together. Others may have the same length by chance.
 
     A rotation of the labels and a swap of the first two generate every order.
     """
-    labels, values = len(axes[0]), density.constrain(rows)
+    values = density.constrain(rows)
     rotation, swap = np.roll(np.arange(labels), 1), np.array([1, 0, *range(2, labels)])
     sizes = dict.fromkeys(
         size for pair in zip(range(len(axes), 0, -1), range(1, len(axes) + 1), strict=True) for size in pair
@@ -118,14 +118,17 @@ def _relabelled(values: Array, axes: Sequence[Array], orders: Array) -> Array:
     """Constrained values, (n, value), with their components in the given orders, (n, label) or (1, label)."""
     values = values.copy()
     for axis in axes:
-        values[:, axis] = np.take_along_axis(values[:, axis], orders[:, :, None], axis=1)
+        if len(axis) == 1:
+            values[:, axis[0]] = np.where(orders[:, :1] == 0, values[:, axis[0]], 1 - values[:, axis[0]])
+        else:
+            values[:, axis] = np.take_along_axis(values[:, axis], orders[:, :, None], axis=1)
     return values
 
 
 def _possible_keys(axes: Sequence[Array]) -> Iterator[Array]:
     """The lines of values, (label,), that move with one axis alone. The rows of a transition matrix do not."""
     uses = np.bincount(np.concatenate([axis.ravel() for axis in axes]))
-    return (line for axis in axes for line in axis.T[:20] if (uses[line] == 1).all())
+    return (line for axis in axes for line in axis.T[:20] if len(line) > 1 and (uses[line] == 1).all())
 
 
 def _are_kept_apart(keys: Array) -> bool:

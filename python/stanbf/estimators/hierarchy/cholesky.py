@@ -27,11 +27,13 @@ class Cholesky:
         band: A, as a lower band, (matrix, place in the band, offset).
         edge: W', (matrix, place in the border, place in the band).
         corner: C, as a lower band, (matrix, place in the border, offset).
+        cancellation: The largest ratio of a diagonal entry of H to what elimination left of it, (matrix,).
     """
 
     band: Array
     edge: Array
     corner: Array
+    cancellation: Array
 
     @property
     def log_det(self) -> Array:
@@ -58,11 +60,12 @@ class Cholesky:
 
     def take(self, which: Array) -> "Cholesky":
         """The factors of some of the matrices."""
-        return Cholesky(self.band[which], self.edge[which], self.corner[which])
+        return Cholesky(*(part[which] for part in vars(self).values()))
 
     def put(self, which: Array, others: "Cholesky") -> None:
         """Replace the factors of some of the matrices, in place."""
-        self.band[which], self.edge[which], self.corner[which] = others.band, others.edge, others.corner
+        for name, part in vars(self).items():
+            part[which] = getattr(others, name)
 
     def _parts(self, vectors: Array) -> tuple[Array, Array]:
         return vectors[:, :, : self.band.shape[1]], vectors[:, :, self.band.shape[1] :]
@@ -91,7 +94,10 @@ def factor(layout: Layout, products: Array, ridge: Array | float = 0.0) -> tuple
     edge = _solve(band, border[:, :, : layout.in_band].transpose(1, 0, 2), "N").transpose(1, 0, 2)
     corner = _as_lower_band(_bounded(border[:, :, layout.in_band :] - edge @ edge.mT))
     corner[:, :, :1] += ridge[:, layout.in_band :, None]
-    return Cholesky(band, edge, corner), band_failed | _factor_in_place(corner)
+    failed = band_failed | _factor_in_place(corner)
+    pivots = np.hstack([band[:, :, 0], corner[:, :, :1].reshape(count, -1)]) ** 2
+    cancellation = np.max(products[:, layout.colours, np.arange(size)] / pivots, axis=1)
+    return Cholesky(band, edge, corner, cancellation), failed
 
 
 def _factor_in_place(bands: Array) -> Array:

@@ -17,8 +17,8 @@ from stanbf.estimators.target import Target
 _MOST_HESSIANS = 12
 # Newton's method stops when its next step is this short, in squared standard deviations.
 _CLOSE_ENOUGH = 1.0
-# In units of a coordinate's scale, its conditional deviation can be trusted down to this.
-_NARROWEST = 1e-6
+# A number that is this many times smaller than those from which it was computed is mostly rounding error.
+_MOST_LOST = 1e12
 _STEP_LENGTHS = (1, 0.4, 0.1, 0.01, 1e-3)
 # A Hessian that is not negative definite is shifted by each of these in turn.
 _RIDGES = (1.0, 1e1, 1e2, 1e4, 1e8, 1e16, 1e32, 1e110)
@@ -67,7 +67,7 @@ class Normals:
     @property
     def too_narrow(self) -> Array:
         """Which are so narrow, as deep in the neck of a funnel, that rounding error swamps them, (n,)."""
-        return np.asarray(self.factors.band[:, :, 0].max(axis=1) > _NARROWEST**-1)
+        return np.asarray(np.maximum(self.factors.band[:, :, 0].max(axis=1), self.factors.cancellation) > _MOST_LOST)
 
     def standardise(self, many: Array) -> Array:
         """The standard normal values that correspond to values of the many. Both are (repeat, n, many)."""

@@ -17,16 +17,18 @@ from stanbf.estimators.hierarchy.layout import lay_out
 from stanbf.estimators.target import Target
 
 MOST_FEW = 250
+_MOST_PRUNED = 100
 _PROBES = 48
 _TRIAL_DRAWS = 32
-# A coordinate is picked if it changes the Hessian by this much, or else by this many times as much as most do.
-_STRONG, _STANDS_OUT, _NO_CHANGE = 0.15, 30, 1e-3
+# A coordinate is picked if it changes the Hessian by this much, or by this many times as much as most do, or if it
+# accounts for this share of all the change.
+_STRONG, _STANDS_OUT, _LARGE_SHARE, _NO_CHANGE = 0.15, 30, 0.2, 1e-3
 # No Cholesky factor may hold more numbers than this.
 _LARGEST_FACTOR = 20_000_000
 # A misfit this small costs no precision worth having.
 _HARMLESS = 0.005
 # The whole proposal's misfit is about this share of the Laplace approximation's, plus this much for each of the few.
-_UNCORRECTED, _MISFIT_OF_EACH = 0.25, 0.03
+_UNCORRECTED, _MISFIT_OF_EACH = 0.1, 0.03
 # Many that are not normal take three times the work, which is held against them as this much misfit.
 _EXTRA_WORK = 0.1
 
@@ -107,6 +109,16 @@ class _Probe:
         slopes = target.slopes(points, scales)
         return cls(target, points, slopes, scales, np.fmin(0.67 / np.median(np.abs(slopes), axis=0), scales))
 
+    def are_normal(self, coordinates: Array) -> Array:
+        """Whether each of those coordinates is exactly normal when all others are fixed, so its gradient is linear."""
+        rows = np.arange(len(coordinates))
+        moves = np.zeros((len(rows), len(self.scales)))
+        moves[rows, coordinates] = self.widths[coordinates] / 10
+        up, down = (
+            self.target.slopes(self.points[0] + move, self.scales)[rows, coordinates] for move in (moves, -moves)
+        )
+        return np.asarray(np.abs(up + down - 2 * self.slopes[0, coordinates]) <= 1e-7 * np.abs(up - down))
+
     def changes(self, few: list[int], rng: Generator) -> Array:
         """The squared relative change in the Hessian of the many, as each moves by its scale. It is 0 for the few.
 
@@ -124,21 +136,27 @@ def _pick(probe: _Probe, most: int, rng: Generator) -> list[int]:
     """At least one coordinate, and at most two thirds of them, in the order in which they matter."""
     picks: list[int] = []
     while len(picks) < min(most, 2 * len(probe.scales) // 3):
-        changes = probe.changes(picks, rng)
-        if picks and changes.max() < _least_change(changes, picks):
+        ranked, eligible = _ranked(probe, picks, rng)
+        if not (candidates := ranked[eligible[ranked]][:_PROBES]).size:
+            picks = picks or [int(ranked[0])]
             break
-        picks.append(int(changes.argmax()))
+        # A scale and its coefficient change the Hessian alike, but only the coefficient is normal given the other.
+        picks.append(int(candidates[np.argmin(probe.are_normal(candidates))]))
     # An early pick may have mattered only through later ones, as an intercept does through a scale.
-    for pick in picks[:16]:
-        if others := [other for other in picks if other != pick]:
-            changes = probe.changes(others, rng)
-            picks = others if changes[pick] < _least_change(changes, others) / 2 else picks
+    for pick in picks[:_MOST_PRUNED]:
+        others = [other for other in picks if other != pick]
+        if others and not _ranked(probe, others, rng)[1][pick]:
+            picks = others
     return picks
 
 
-def _least_change(changes: Array, few: list[int]) -> float:
-    """The change that earns one of the many a place among the few."""
-    return float(np.clip(_STANDS_OUT * np.median(np.delete(changes, few)), _NO_CHANGE, _STRONG))
+def _ranked(probe: _Probe, few: list[int], rng: Generator) -> tuple[Array, Array]:
+    """All the coordinates by their share of the change in the Hessian, and which would earn a place among the few."""
+    changes = probe.changes(few, rng)
+    # Along a straight ridge, a mean ranges far more widely than any scale does, so shares are taken over the widths.
+    shares = changes * (probe.widths / probe.scales) ** 2
+    stands_out = (changes > _STANDS_OUT * np.median(np.delete(changes, few))) | (shares > _LARGE_SHARE * shares.sum())
+    return np.argsort(-shares), (changes > _STRONG) | (stands_out & (changes > _NO_CHANGE))
 
 
 def is_log_concave(conditional: Conditional, draws: Array, rng: Generator) -> bool:
@@ -159,5 +177,6 @@ def _misfit(conditional: Conditional, draws: Array, rng: Generator) -> float:
         values = np.stack([normals.standardise(many[None])[0], rng.normal(size=many.shape)])
         log_p = conditional.target.finite(conditional.join(few, normals.restore(values))).reshape(2, -1)
         gaps.append(np.subtract(*(log_p + np.sum(values**2, axis=2) / 2)))
-    # A point that falls outside the support is only wasted, so no one gap may count for too much.
-    return float(np.mean(np.fmin(np.concatenate(gaps) ** 2, 100)) / 2)
+    # A point that falls outside the support is only wasted, so it counts as a moderate gap.
+    squares = np.nan_to_num(np.concatenate(gaps), nan=5, posinf=5, neginf=5) ** 2
+    return float(np.minimum(squares, 1000).mean() / 2)
