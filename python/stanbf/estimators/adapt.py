@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -16,12 +17,14 @@ from stanbf.arrays import Array, Generator
 from stanbf.estimators.flow.proposal import Flow, fit_flow
 from stanbf.estimators.mixture import MOST_MIXED_DIMENSIONS, Mixture, normal_mixtures
 from stanbf.estimators.proposal import even_normals
+from stanbf.estimators.student import StudentT
 from stanbf.estimators.target import Target
 from stanbf.numerics.quadrature import log_sum_exp
 
-_MOST_ROUNDS = 8
 _RESAMPLED = 5000
-_GUARDS_SHARE = 0.25
+_DOUBLINGS_WHEN_FLATTENED, _AT_A_FRONTIER = 3, 6
+#: The guards get this share of the points of an estimate, and more while they are exploring.
+GUARDS_SHARE, _EXPLORING_SHARE = 1 / 16, 1 / 4
 # Efficiency is the effective share of a proposal's points. At this much, another round would gain little.
 _EFFICIENT = 0.8
 # Draws whose rough fit is this efficient are worth adding to a round of so few points.
@@ -44,12 +47,12 @@ class Adapted:
     fit: Flow | Mixture
     wide: Flow
     flattened: Mixture | None = None
-    peaks: tuple[Flow, ...] = ()
+    peaks: tuple[StudentT, ...] = ()
     log_z: float = math.nan
 
     def guarded(self, share: float) -> Mixture:
         """The fit, with this share of its points given to the guards (Hesterberg, 1995)."""
-        guards: list[tuple[float, Flow | Mixture]] = [
+        guards: list[tuple[float, Flow | StudentT | Mixture]] = [
             (1, self.wide),
             *((2 / len(self.peaks), each) for each in self.peaks),
         ]
@@ -99,11 +102,17 @@ class _Pool:
 
     def efficiency(self, fit: Flow | Mixture) -> float:
         """Roughly the effective share of that proposal's points. Ratios are capped, so no one point decides it."""
-        ratios = np.exp(np.minimum(self.log_p - self.log_z - fit.log_density(self.points), math.log(20)))
-        return float(1 / (self.weights() @ ratios))
+        chosen, counts = self._typical
+        log_ratios = self.log_p[chosen] - self.log_z - fit.log_density(self.points[chosen])
+        return float(1 / np.average(np.exp(np.minimum(log_ratios, math.log(20))), weights=counts))
+
+    @cached_property
+    def _typical(self) -> tuple[Array, Array]:
+        """The places of the points that a resampling chooses, and how often it does."""
+        return np.unique(resample(self.weights(), _RESAMPLED, np.random.default_rng(0)), return_counts=True)
 
 
-def adapt(target: Target, start: Adapted, draws: Array, size: int, rng: Generator) -> Adapted:
+def adapt(target: Target, start: Adapted, draws: Array, size: int, rng: Generator, rounds: int = 10) -> Adapted:
     """Improve a proposal until it is efficient, or improves no more.
 
     Args:
@@ -112,13 +121,17 @@ def adapt(target: Target, start: Adapted, draws: Array, size: int, rng: Generato
         draws: Posterior draws, (n, dimension). If the first proposal proves good, they help to fit the next.
         size: The number of points in a round, a power of two.
         rng: Gives the points.
+        rounds: The most to run.
     """
     dimension, current = start.wide.inputs, start
     pool = _Pool(np.empty((0, dimension)), np.empty(0), np.empty(0), (), size)
     tied, earlier = 10 + 2 * dimension, 1e-9
-    for _ in range(_MOST_ROUNDS):
-        pool = pool.extended(target, current.guarded(_GUARDS_SHARE), rng)
-        if len(pool.points) < 2 * tied:
+    # This power of the density is wider than it by as much as the dimension allows.
+    power = max(0.4, 1 / (1 + 4 / math.sqrt(dimension)))
+    for _ in range(rounds):
+        known = len(pool.points)
+        pool = pool.extended(target, current.guarded(_EXPLORING_SHARE), rng)
+        if len(pool.points) < max(2 * tied, known + 1):
             break
         seeds = [*Mixture.of([(1, current.fit)]).components, *(current.peaks if len(pool.proposals) == 1 else ())]
         before = pool.efficiency(current.fit)
@@ -128,8 +141,11 @@ def adapt(target: Target, start: Adapted, draws: Array, size: int, rng: Generato
         enough_points = 1 / np.sum(pool.weights() ** 2) > min(size / 4, 100 + 50 * dimension)
         if after > 0.98 * before or not enough_points:
             current = replace(current, fit=fit, wide=widened(pool.points, pool.weights(tied)))
-        flattened = _flattened(pool, tied, current, rng) if isinstance(current.fit, Mixture) else None
-        current = replace(current, flattened=flattened, log_z=pool.log_z)
+        current = replace(current, log_z=pool.log_z)
+        if isinstance(current.fit, Mixture) or current.flattened:
+            # While a ridge goes on beyond the pool, some new point at its end outweighs the rest.
+            enough_points &= bool(current.flattened) and size * pool.weights(power=power)[known:].max() < _AT_A_FRONTIER
+            current = replace(current, flattened=_flattened(pool, pool.weights(tied, power), rng))
         # A fit is flattered by the points that it was fitted to, so progress is judged by the round after.
         if enough_points and (before > _EFFICIENT or min(before / earlier, after / before) < 1.1):
             break
@@ -151,7 +167,7 @@ def resample(weights: Array, count: int, rng: Generator) -> Array:
 
 
 def _refit(
-    target: Target, pool: _Pool, weights: Array, draws: Array, seeds: Sequence[Flow], rng: Generator
+    target: Target, pool: _Pool, weights: Array, draws: Array, seeds: Sequence[Flow | StudentT], rng: Generator
 ) -> Flow | Mixture:
     """A flow or, if that is not efficient and one does better, a mixture of normals."""
     # Beside draws, the pool counts for its effective size, and a draw for about a third of a point.
@@ -168,14 +184,12 @@ def _refit(
     return best
 
 
-def _flattened(pool: _Pool, tied: int, current: Adapted, rng: Generator) -> Mixture:
-    """The finest mixture that the pool supports, for a power of the density that widens it as its dimension allows."""
-    power = max(0.4, 1 / (1 + 4 / math.sqrt(pool.points.shape[1])))
-    seeds = Mixture.of([(1, current.flattened or current.fit)]).components
-    *_, finest = _mixtures(pool, resample(pool.weights(tied, power), _RESAMPLED, rng), seeds)
+def _flattened(pool: _Pool, weights: Array, rng: Generator) -> Mixture:
+    """A coarse mixture under the weights for a power of the density. Its long components reach past the pool."""
+    *_, finest = islice(_mixtures(pool, resample(weights, _RESAMPLED, rng), ()), _DOUBLINGS_WHEN_FLATTENED)
     return finest
 
 
-def _mixtures(pool: _Pool, chosen: Array, seeds: Sequence[Flow]) -> Iterator[Mixture]:
+def _mixtures(pool: _Pool, chosen: Array, seeds: Sequence[Flow | StudentT]) -> Iterator[Mixture]:
     distinct, counts = np.unique(chosen, return_counts=True)
     return normal_mixtures(pool.points[distinct], counts / len(chosen), seeds)

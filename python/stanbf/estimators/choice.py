@@ -7,11 +7,12 @@ import numpy as np
 
 from stanbf.arrays import Array, Generator
 from stanbf.errors import InputError
+from stanbf.estimators.adapt import Adapted, adapt, widened
 from stanbf.estimators.flow.proposal import Flow, fit_flow, rough_flow
 from stanbf.estimators.hierarchy.proposal import Hierarchical, Many, fit_many
 from stanbf.estimators.hierarchy.sparsity import hessian_pattern
 from stanbf.estimators.hierarchy.split import find_hierarchy, is_log_concave
-from stanbf.estimators.mixture import MOST_MIXED_DIMENSIONS
+from stanbf.estimators.mixture import MOST_MIXED_DIMENSIONS, Mixture
 from stanbf.estimators.modes import Search
 from stanbf.estimators.proposal import even_normals
 from stanbf.estimators.target import Target
@@ -160,3 +161,15 @@ def is_better(hierarchy: Hierarchical, flow: Flow, judges: Array, rng: Generator
     # A draw so deep in a funnel that rounding error swamps it says nothing of the fit.
     misfit = np.var((log_p - of_the_few - hierarchy.many.log_density(judges))[of_the_few < np.inf])
     return bool(misfit + 0.01 < 0.6 * np.nan_to_num(np.var(log_p - flow.log_density(judges)), nan=np.inf))
+
+
+def is_a_ridge(hierarchy: Hierarchical, draws: Array, rng: Generator) -> bool:
+    """Whether a small density is only curved, so that the few are no simpler than the whole, and need a mixture too.
+
+    A mixture in all the coordinates then does better, since it has the gradient to find how far the ridge goes.
+    """
+    if draws.shape[1] > MOST_MIXED_DIMENSIONS or hierarchy.few.inputs == 1:
+        return False
+    few = draws[:, hierarchy.many.conditional.few]
+    start = Adapted(hierarchy.few, widened(few))
+    return isinstance(adapt(hierarchy.many.integrated_out(rng), start, few[:0], _FEWEST_POINTS, rng, 2).fit, Mixture)

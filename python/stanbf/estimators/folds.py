@@ -9,13 +9,14 @@ import numpy as np
 
 from stanbf.arrays import Array, Generator
 from stanbf.errors import InputError
-from stanbf.estimators.adapt import Adapted, adapt, widened
+from stanbf.estimators.adapt import GUARDS_SHARE, Adapted, adapt, widened
 from stanbf.estimators.choice import (
     MAX_DENSE_DIMENSION,
     TOO_WIDE,
     Budget,
     first_hierarchy,
     fit_flow_to,
+    is_a_ridge,
     is_better,
     is_good_enough,
     size_fault,
@@ -86,7 +87,11 @@ def make_folds(target: Target, draws: Array, log_p: Array, most_points: int | No
         hierarchy = first_hierarchy(target, draws[:, early], gradients * (1 if flow else 16), choosing)
         judged = min(math.ceil(_JUDGES / chains), length // 8)
         judges = draws[:, :judged].reshape(-1, dimension)
-        if hierarchy and (flow is None or is_better(hierarchy, flow, judges, choosing)):
+        if hierarchy and flow:
+            early_rows = draws[:, early].reshape(chains * (length // 2), -1)
+            is_kept = is_better(hierarchy, flow, judges, choosing) and not is_a_ridge(hierarchy, early_rows, choosing)
+            hierarchy = hierarchy if is_kept else None
+        if hierarchy:
             return _one_fold(hierarchy, draws, log_p, Budget.of(gradients, hierarchy.many), rng)
     if flow is None:
         raise fault or InputError(TOO_WIDE)
@@ -112,7 +117,7 @@ def _one_fold(hierarchy: Hierarchical, draws: Array, log_p: Array, budget: Budge
         )
     except np.linalg.LinAlgError:
         raise InputError(TOO_WIDE) from None
-    proposal = Hierarchical(adapted.fit, many)
+    proposal = Hierarchical(adapted.guarded(GUARDS_SHARE) if adapted.flattened else adapted.fit, many)
     late = slice(length // 2, None, max(min(log_p.size // 2 // budget.draws, length // 20), 1))
     size = 2 ** int(math.log2(budget.points / _REPLICATES))
     at_draws = _log_ratios(proposal, draws[:, late], log_p[:, late])

@@ -5,37 +5,37 @@ adaptation comes first, and the estimate uses fresh points alone.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from stanbf.arrays import Array, Generator
 from stanbf.errors import InputError
-from stanbf.estimators.adapt import Adapted, adapt, resample, widened
-from stanbf.estimators.choice import TOO_WIDE, Budget, first_hierarchy, fit_flow_to, is_better, size_fault
-from stanbf.estimators.convergence import assess
+from stanbf.estimators.adapt import GUARDS_SHARE, Adapted, adapt, resample, widened
+from stanbf.estimators.choice import TOO_WIDE, Budget, first_hierarchy, fit_flow_to, is_a_ridge, is_better, size_fault
+from stanbf.estimators.convergence import Convergence, assess
 from stanbf.estimators.estimate import BridgeEstimate, Findings, judged, require_finite
 from stanbf.estimators.flow.proposal import Flow
 from stanbf.estimators.hierarchy.modes import mass_at_other_modes
 from stanbf.estimators.hierarchy.proposal import Hierarchical
-from stanbf.estimators.meng_wong import Solution, solve_importance
+from stanbf.estimators.meng_wong import solve_importance
 from stanbf.estimators.mixture import Mixture
 from stanbf.estimators.modes import Search, largest_mass, missed_peaks
 from stanbf.estimators.precision import solve_to_precision
 from stanbf.estimators.proposal import Proposal, Replicates, even_normals
+from stanbf.estimators.student import StudentT
 from stanbf.estimators.target import Target
 from stanbf.numerics.conditions import reproducible
 
 _REPLICATES = 32
 _WITNESSES = 400
-_GUARDS_SHARE = 1 / 16
 _MOST_SEARCHES, MOST_PEAKS = 6, 60
 # A peak is added to the proposal if the density there is this many times too high for it, and has this much mass.
 _UNCOVERED, _NEGLIGIBLE = 100, 1e-4
-# Above this dimension a flow cannot be fitted from weighted points, and the draws' own is used as it is.
+# Above this dimension a flow cannot be fitted from weighted points.
 _MOST_ADAPTED = 250
-_MOST_POINTS, _IN_A_ROUND = 2**16, 2**13
+_MOST_POINTS, _IN_A_ROUND = 2**17, 2**13
 
 
 @dataclass(frozen=True)
@@ -69,58 +69,69 @@ def importance_sampling(
     rng = np.random.default_rng([seed, 0x15])
     with reproducible():
         log_p = np.stack([target(chain) for chain in draws])
-        rows = draws.reshape(log_p.size, -1)
-        witnesses = rows[:: math.ceil(len(rows) / _WITNESSES)]
+        convergence, rows = assess(draws, log_p, names, 0)[0], draws.reshape(log_p.size, -1)
         try:
-            plan = _plan(target, draws, log_p, witnesses, evaluations, rng)
+            for plan in _plans(target, draws, log_p, evaluations, rng):
+                estimate = judged(_findings(target, plan, rows, convergence, mcse, rng), names, seed)
+                if estimate.reliable:
+                    break
         except np.linalg.LinAlgError:
             raise InputError(TOO_WIDE) from None
-        size = 2 ** round(math.log2(plan.points / _REPLICATES))
-        empty = Replicates.start(plan.proposal, size, rng)
-        samples, solution = solve_to_precision(target, [empty], _REPLICATES, _solve, mcse, rng)
-        require_finite(solution)
-        # A draw is beyond the proposal if its weight is higher than that of every proposal point.
-        beyond = target(witnesses) - plan.proposal.log_density(witnesses) > samples[0].log_ratios.max() + math.log(2)
-        findings = Findings(
-            method="importance",
-            solution=solution,
-            samples=samples,
-            convergence=assess(draws, log_p, names, 0)[0],
-            overlap=float(np.mean(2 * solution.proposal_terms / (1 + solution.proposal_terms))),
-            missed_mass=float(np.maximum(plan.missed_mass, beyond.mean())),
-            problems=(),
-        )
-        return judged(findings, names, seed), _resampled(target, plan, len(rows), rng).reshape(draws.shape)
+        return estimate, _resampled(target, plan, len(rows), rng).reshape(draws.shape)
 
 
-def _solve(samples: Sequence[Replicates]) -> Solution:
-    return solve_importance(samples[0].log_ratios)
+def _findings(
+    target: Target, plan: _Plan, draws: Array, convergence: Convergence, mcse: float | None, rng: Generator
+) -> Findings:
+    """The estimate from fresh points. Draws, (n, dimension), whose weight exceeds all of theirs show missed mass."""
+    empty = Replicates.start(plan.proposal, 2 ** round(math.log2(plan.points / _REPLICATES)), rng)
+    (sample,), solution = solve_to_precision(
+        target, [empty], _REPLICATES, lambda samples: solve_importance(samples[0].log_ratios), mcse, rng
+    )
+    require_finite(solution)
+    witnesses = _witnesses(draws)
+    beyond = target(witnesses) - plan.proposal.log_density(witnesses) > sample.log_ratios.max() + math.log(2)
+    return Findings(
+        method="importance",
+        solution=solution,
+        samples=[sample],
+        convergence=convergence,
+        overlap=float(np.mean(2 * solution.proposal_terms / (1 + solution.proposal_terms))),
+        missed_mass=float(np.maximum(plan.missed_mass, beyond.mean())),
+        problems=(),
+    )
 
 
-def _plan(target: Target, draws: Array, log_p: Array, witnesses: Array, evaluations: int, rng: Generator) -> _Plan:
-    """A hierarchical proposal if that fits better and has one mode of the many. Otherwise one in all coordinates."""
-    fault = size_fault(*draws.shape, sparse=False)
-    flow = None if fault else fit_flow_to(target, draws, log_p)
-    rows = draws.reshape(log_p.size, -1)
+def _witnesses(draws: Array) -> Array:
+    return draws[:: math.ceil(len(draws) / _WITNESSES)]
+
+
+def _plans(target: Target, draws: Array, log_p: Array, evaluations: int, rng: Generator) -> Iterator[_Plan]:
+    """A hierarchical proposal if that fits better and the many have one mode, or else one in all the coordinates.
+
+    Where it is not clear which is better, the first is followed by the other.
+    """
+    fault, rows = size_fault(*draws.shape, sparse=False), draws.reshape(log_p.size, -1)
+    flow = None if fault or rows.shape[1] > _MOST_ADAPTED else fit_flow_to(target, draws, log_p)
     hierarchy = first_hierarchy(target, draws, 4 * evaluations, rng)
-    if hierarchy and (flow is None or is_better(hierarchy, flow, witnesses[::3], rng)):
+    if hierarchy and flow and not is_better(hierarchy, flow, _witnesses(rows)[::3], rng):
+        hierarchy = None
+    elsewhere = mass_at_other_modes(hierarchy.many, _witnesses(rows), rng) if hierarchy else 0.0
+    if flow and (not hierarchy or not elsewhere < _NEGLIGIBLE or is_a_ridge(hierarchy, rows, rng)):
+        points = min(evaluations, _MOST_POINTS)
+        size = min(2 ** round(math.log2(points / 8)), _IN_A_ROUND)
+        adapted, missed = _explore(target, target, rows, flow, size, Search(), rng)
+        yield _Plan(adapted.guarded(GUARDS_SHARE), points, missed)
+    if hierarchy:
         many, budget = hierarchy.many, Budget.of(evaluations, hierarchy.many)
-        if (elsewhere := mass_at_other_modes(many, witnesses, rng)) < _NEGLIGIBLE or flow is None:
-            few, densities = (
-                rows[:, many.conditional.few],
-                (many.integrated_out(rng), many.integrated_out(rng, smooth=True)),
-            )
-            adapted, missed = _explore(*densities, few, hierarchy.few, budget.in_a_round * 2, budget.search, rng)
-            proposal = Hierarchical(adapted.guarded(_GUARDS_SHARE), many)
-            return _Plan(proposal, budget.points, float(np.maximum(missed, elsewhere)))
-    if flow is None:
-        raise fault or InputError(TOO_WIDE)
-    points = min(evaluations, _MOST_POINTS)
-    if flow.inputs > _MOST_ADAPTED:
-        raise InputError(f"importance sampling needs a hierarchy, or at most {_MOST_ADAPTED} dimensions.")
-    size = min(2 ** round(math.log2(points / 8)), _IN_A_ROUND)
-    adapted, missed = _explore(target, target, rows, flow, size, Search(), rng)
-    return _Plan(adapted.guarded(_GUARDS_SHARE), points, missed)
+        noisy, smooth = many.integrated_out(rng), many.integrated_out(rng, smooth=True)
+        few = rows[:, many.conditional.few]
+        adapted, missed = _explore(noisy, smooth, few, hierarchy.few, 2 * budget.in_a_round, budget.search, rng)
+        yield _Plan(
+            Hierarchical(adapted.guarded(GUARDS_SHARE), many), budget.points, float(np.maximum(missed, elsewhere))
+        )
+    elif not flow:
+        raise fault or InputError(f"importance sampling needs a hierarchy, or at most {_MOST_ADAPTED} dimensions.")
 
 
 def _explore(
@@ -142,12 +153,12 @@ def _explore(
     """
     adapted = Adapted(first, widened(draws))
     for _ in range(_MOST_SEARCHES):
-        adapted = adapt(target, adapted, draws[:0], size, rng)
-        proposal, ceiling = adapted.guarded(_GUARDS_SHARE), adapted.log_z + math.log(_UNCOVERED)
+        adapted = adapt(target, adapted, draws[:0], size, rng, rounds=3 if adapted.peaks else 10)
+        proposal, ceiling = adapted.guarded(GUARDS_SHARE), adapted.log_z + math.log(_UNCOVERED)
         effort = 1 + len(adapted.peaks)
         harder = Search(search.starts * min(effort, 16), 4 * effort, search.differences * min(effort, 4))
         peaks = missed_peaks(smooth, draws, lambda x: proposal.log_density(x) + ceiling, adapted.log_z, harder, rng)  # noqa: B023
-        added = [Flow.normal(peak.place, peak.root @ peak.root.T) for peak in peaks if peak.mass > _NEGLIGIBLE]
+        added = [StudentT.like_a_normal(peak.place, peak.root) for peak in peaks if peak.mass > _NEGLIGIBLE]
         if not added or len(adapted.peaks) + len(added) > MOST_PEAKS:
             break
         adapted = replace(adapted, peaks=(*adapted.peaks, *added))

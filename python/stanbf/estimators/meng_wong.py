@@ -79,18 +79,21 @@ def solve_importance(at_proposals: Array) -> Solution:
 
 
 def average(folds: Sequence[Solution]) -> Solution:
-    """The mean of the solutions of one or two folds, with rounding error allowed for.
+    """The mean of the solutions of one or two folds, with rare points and rounding error allowed for.
 
     Each half of the draws shapes the other's proposal, so their errors are correlated. The correlation lies between
     0 and 1, and taking it as 1/2 is never more than 16% too hopeful.
     """
     of_draws, of_proposals = np.array([[each.posterior_error, each.proposal_error] for each in folds]).T / len(folds)
     log_z = sum(each.log_z for each in folds) / len(folds)
+    terms = np.concatenate([each.proposal_terms for each in folds])
+    # Replicates cannot show the effect of points so rare that none was drawn. It is about that of the oddest one.
+    unseen = float(np.abs(terms - 1).max()) / len(terms)
     return Solution(
         log_z=log_z,
         posterior_error=math.sqrt((of_draws.sum() ** 2 + np.sum(of_draws**2)) / 2),
-        proposal_error=math.hypot(*of_proposals, ROUNDING * (1 + 1e-6 * abs(log_z))),
-        proposal_terms=np.concatenate([each.proposal_terms for each in folds]),
+        proposal_error=math.hypot(*of_proposals, unseen, ROUNDING * (1 + 1e-6 * abs(log_z))),
+        proposal_terms=terms,
     )
 
 

@@ -9,43 +9,52 @@ from scipy.special import ndtr
 
 from stanbf.arrays import Array, Generator
 from stanbf.estimators.flow.proposal import Flow
+from stanbf.estimators.student import StudentT
 from stanbf.numerics.quadrature import log_sum_exp
 
 #: Above this dimension, a mixture is fitted only to modes that are known.
 MOST_MIXED_DIMENSIONS = 30
 _ITERATIONS = 20
+_VALUES_AT_ONCE = 500_000
 _MOST_FROM_SPLITTING = 32
 
 
 @dataclass(frozen=True)
 class Mixture:
-    """A mixture of flows. The first of its inputs chooses among them, so Sobol points give each its exact share.
+    """A mixture of flows and Student t distributions.
+
+    The first of its inputs chooses among them, so Sobol points give each its exact share.
 
     Attributes:
         shares: Their weights, which add up to 1, (component,).
-        components: The flows.
     """
 
     shares: Array
-    components: tuple[Flow, ...]
+    components: tuple[Flow | StudentT, ...]
     repeats = 1
 
     @classmethod
-    def of(cls, parts: Sequence[tuple[float, "Flow | Mixture"]]) -> "Mixture":
-        """From flows and other mixtures, each with a positive weight."""
+    def of(cls, parts: Sequence[tuple[float, "Flow | StudentT | Mixture"]]) -> "Mixture":
+        """From components and other mixtures, each with a positive weight."""
         whole = [(weight, part if isinstance(part, Mixture) else cls(np.ones(1), (part,))) for weight, part in parts]
         weights = np.concatenate([weight * part.shares for weight, part in whole])
         return cls(weights / weights.sum(), tuple(flow for _, part in whole for flow in part.components))
 
     @property
+    def dimension(self) -> int:
+        """The number of coordinates."""
+        first = self.components[0]
+        return first.inputs if isinstance(first, Flow) else len(first.centre)
+
+    @property
     def inputs(self) -> int:
         """See `Proposal.inputs`."""
-        return 1 + self.components[0].inputs
+        return 1 + self.dimension
 
     @property
     def batch(self) -> int:
         """See `Proposal.batch`."""
-        return self.components[0].batch
+        return max(_VALUES_AT_ONCE // self.dimension, 1)
 
     def drawn_in(self, normals: Array, factor: float) -> Array:
         """Towards the centre of the same component. See `Proposal.drawn_in`."""
@@ -59,14 +68,14 @@ class Mixture:
     def transport(self, normals: Array, rng: Generator) -> tuple[Array, Array]:
         """See `Proposal.transport`."""
         chosen = np.searchsorted(np.cumsum(self.shares)[:-1], ndtr(normals[0]))
-        points = np.empty((normals.shape[1], self.inputs - 1))
+        points = np.empty((normals.shape[1], self.dimension))
         for place in np.unique(chosen):
             points[chosen == place] = self.components[place].transport(normals[1:, chosen == place], rng)[0]
         return points, self.log_density(points)
 
 
-def normal_mixtures(points: Array, weights: Array, seeds: Sequence[Flow]) -> Iterator[Mixture]:
-    """Mixtures of normals, each with twice the components of the last, for as long as the points can support them.
+def normal_mixtures(points: Array, weights: Array, seeds: Sequence[Flow | StudentT]) -> Iterator[Mixture]:
+    """Mixtures with twice the components each time, while the points can support them. Each is fitted as normals.
 
     Args:
         points: A weighted sample, (n, dimension).
@@ -89,8 +98,8 @@ def normal_mixtures(points: Array, weights: Array, seeds: Sequence[Flow]) -> Ite
         for _ in range(_ITERATIONS):
             shares, means, covariances = _moments(members * weights, terms, effective_points)
             members = _memberships(terms, shares, means, covariances)
-        flows = map(Flow.normal, centre + scales * means, covariances * np.outer(scales, scales))
-        yield Mixture(shares, tuple(flows))
+        roots = scales[:, None] * np.linalg.cholesky(covariances)
+        yield Mixture(shares, tuple(map(StudentT.like_a_normal, centre + scales * means, roots)))
         members = _split(members, standard[1:].T, weights) if doublings_left else members
 
 

@@ -8,12 +8,12 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import gammaln
 
 from stanbf.arrays import Array, Generator
 from stanbf.diagnostics import RUNS_DISAGREE, Problem
 from stanbf.errors import InputError
 from stanbf.estimators.optimize import climb, laplace_root
+from stanbf.estimators.student import StudentT
 from stanbf.estimators.target import Target
 from stanbf.numerics.conditions import reproducible
 from stanbf.numerics.quadrature import log_sum_exp
@@ -42,32 +42,6 @@ class SmcEstimate:
     mcse: float
     particles: Array
     problems: tuple[Problem, ...] = ()
-
-
-@dataclass(frozen=True)
-class _StudentT:
-    """A multivariate Student t with `_NU` degrees of freedom. SciPy's is in `scipy.stats`, which is slow to import.
-
-    Attributes:
-        centre: The location, (dimension,).
-        root: A square root of the scale matrix, (dimension, dimension).
-    """
-
-    centre: Array
-    root: Array
-
-    def draw(self, rng: Generator, count: int) -> Array:
-        """Independent points, (count, dimension)."""
-        radii = np.sqrt(_NU / rng.chisquare(_NU, (count, 1)))
-        return np.asarray(self.centre + radii * rng.normal(size=(count, len(self.centre))) @ self.root.T)
-
-    def log_density(self, x: Array) -> Array:
-        """The normalised log density at points, (n, dimension)."""
-        half = len(self.centre) / 2
-        squares = np.sum(((x - self.centre) @ np.linalg.inv(self.root).T) ** 2, axis=1)
-        constant = gammaln(_NU / 2 + half) - gammaln(_NU / 2) - half * math.log(_NU * math.pi)
-        kernel = -(_NU / 2 + half) * np.log1p(squares / _NU)
-        return np.asarray(constant - np.linalg.slogdet(self.root)[1] + kernel)
 
 
 @dataclass(frozen=True)
@@ -100,7 +74,9 @@ def sequential_monte_carlo(target: Target, dimension: int, seed: int, width: flo
         raise InputError(f"{Option('method', 'smc')} handles up to {MAX_DIMENSION} dimensions, not {dimension}.")
     rng = np.random.default_rng([seed, 0x53C])
     with reproducible():
-        start = _StudentT(np.zeros(dimension), width * np.eye(dimension)) if width else _at_mode(target, dimension, rng)
+        start = (
+            StudentT(np.zeros(dimension), width * np.eye(dimension), _NU) if width else _at_mode(target, dimension, rng)
+        )
         runs = _temper(target, start, rng)
         particles = runs.points.reshape(_RUNS, _PARTICLES, dimension)
         if np.std(runs.log_z) < RUNS_DISAGREE.limit:
@@ -110,14 +86,14 @@ def sequential_monte_carlo(target: Target, dimension: int, seed: int, width: flo
     return SmcEstimate(math.nan, math.nan, particles, (RUNS_DISAGREE.found(),))
 
 
-def _at_mode(target: Target, dimension: int, rng: Generator) -> _StudentT:
+def _at_mode(target: Target, dimension: int, rng: Generator) -> StudentT:
     """A Student t somewhat wider than the Laplace approximation at the highest mode that is found."""
     peaks, heights = climb(target, rng.uniform(-2, 2, (8, dimension)), np.ones(dimension), 500)
     mode = peaks[np.argmax(heights)]
-    return _StudentT(mode, _START_WIDTH * laplace_root(target, mode, np.ones(dimension)))
+    return StudentT(mode, _START_WIDTH * laplace_root(target, mode, np.ones(dimension)), _NU)
 
 
-def _temper(target: Target, start: _StudentT, rng: Generator) -> _Particles:
+def _temper(target: Target, start: StudentT, rng: Generator) -> _Particles:
     """Carry the runs from the start to the target, or until they are seen to disagree."""
     pilot, runs = _draw_particles(target, start, 2, rng), _draw_particles(target, start, _RUNS, rng)
     for stage in range(1, _MOST_STAGES + 1):
@@ -128,14 +104,14 @@ def _temper(target: Target, start: _StudentT, rng: Generator) -> _Particles:
         if not np.std(runs.log_z) < 2 * RUNS_DISAGREE.limit:
             break
         covariance = np.cov(pilot.points.T) + 1e-6 * start.root @ start.root.T
-        proposal = _StudentT(pilot.points.mean(axis=0), np.linalg.cholesky(covariance))
+        proposal = StudentT(pilot.points.mean(axis=0), np.linalg.cholesky(covariance), _NU)
         pilot, runs = _move(pilot, target, start, proposal, rng), _move(runs, target, start, proposal, rng)
         if temperature == 1:
             break
     return runs
 
 
-def _draw_particles(target: Target, start: _StudentT, runs: int, rng: Generator) -> _Particles:
+def _draw_particles(target: Target, start: StudentT, runs: int, rng: Generator) -> _Particles:
     """That many runs at temperature 0."""
     points = start.draw(rng, runs * _PARTICLES)
     return _Particles(points, target.finite(points) - start.log_density(points), 0.0, np.zeros(runs))
@@ -165,7 +141,7 @@ def _resample(particles: _Particles, temperature: float, rng: Generator) -> _Par
     return _Particles(particles.points[chosen], particles.log_ratios[chosen], temperature, log_z)
 
 
-def _move(particles: _Particles, target: Target, start: _StudentT, proposal: _StudentT, rng: Generator) -> _Particles:
+def _move(particles: _Particles, target: Target, start: StudentT, proposal: StudentT, rng: Generator) -> _Particles:
     """Metropolis-Hastings: independent draws from `proposal`, in turn with a random walk of its shape."""
     count, dimension = particles.points.shape
     for _ in range(1 + dimension // 10):
@@ -178,7 +154,7 @@ def _move(particles: _Particles, target: Target, start: _StudentT, proposal: _St
 
 
 def _accept_or_reject(
-    current: _Particles, proposed: Array, log_hastings: Array, target: Target, start: _StudentT, rng: Generator
+    current: _Particles, proposed: Array, log_hastings: Array, target: Target, start: StudentT, rng: Generator
 ) -> _Particles:
     """One Metropolis-Hastings decision for each particle. `log_hastings` is log q(back) - log q(forth), (n,)."""
     log_start = start.log_density(proposed)

@@ -77,7 +77,7 @@ def _axes_by_length(names: Sequence[str], values: Array) -> dict[int, list[Array
         if 2 <= len(along) <= MOST_LABELS:
             by_length[len(along)].append(np.array(list(along.values())))
     if 2 in by_length:
-        is_share, variables = ((values > 0) & (values < 1)).all(axis=0), np.array(list(map(variable_of, names)))
+        is_share, variables = np.abs(values - 0.5).max(axis=0) < 0.5, np.array(list(map(variable_of, names)))
         shares = (np.flatnonzero(variables == variable) for variable in dict.fromkeys(variables[is_share]))
         by_length[2] += [columns[None] for columns in shares if is_share[columns].all()]
     return by_length
