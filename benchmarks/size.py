@@ -27,7 +27,9 @@ def simulate(groups: int, binary: bool) -> tuple[dict, float]:
         nodes, weights = np.polynomial.hermite_e.hermegauss(60)
         chances = special.expit(alpha[..., None] + tau[..., None] * nodes)
         each = [(chances**k * (1 - chances) ** (EACH - k)) @ weights / weights.sum() for k in range(EACH + 1)]
-        log_likelihood = np.tensordot(np.bincount(hits.sum(axis=1), minlength=EACH + 1), np.log(each), 1)
+        log_likelihood = np.tensordot(
+            np.bincount(hits.sum(axis=1), minlength=EACH + 1), np.log(np.add(each, 1e-300)), 1
+        )
     else:
         means, variance = y.mean(axis=1), tau**2 + 1 / EACH
         within = stats.norm.logpdf(y - means[:, None]).sum() - groups * np.log(EACH * variance) / 2

@@ -151,16 +151,22 @@ def first_hierarchy(target: Target, draws: Array, gradients: int, rng: Generator
     return Hierarchical(rough_flow(few), fit_many(conditional, few, rng))
 
 
+def misfit_of_many(hierarchy: Hierarchical, judges: Array, rng: Generator) -> float:
+    """The variance of log(density / proposal) for the many given the few, at some draws, (n, dimension)."""
+    many = hierarchy.many
+    of_the_few = many.integrated_out(rng)(judges[:, many.conditional.few])
+    log_ratios = many.conditional.target(judges) - of_the_few - many.log_density(judges)
+    # A draw so deep in a funnel that rounding error swamps it says nothing of the fit.
+    return float(np.var(log_ratios[of_the_few < np.inf])) if (of_the_few < np.inf).any() else math.inf
+
+
 def is_better(hierarchy: Hierarchical, flow: Flow, judges: Array, rng: Generator) -> bool:
     """Whether the hierarchy's log ratios vary clearly less than the flow's, at some draws, (n, dimension).
 
     The few are not adapted yet, so only the many are held against the hierarchy.
     """
-    target = hierarchy.many.conditional.target
-    log_p, of_the_few = target(judges), hierarchy.many.integrated_out(rng)(judges[:, hierarchy.many.conditional.few])
-    # A draw so deep in a funnel that rounding error swamps it says nothing of the fit.
-    misfit = np.var((log_p - of_the_few - hierarchy.many.log_density(judges))[of_the_few < np.inf])
-    return bool(misfit + 0.01 < 0.6 * np.nan_to_num(np.var(log_p - flow.log_density(judges)), nan=np.inf))
+    of_flow = np.var(hierarchy.many.conditional.target(judges) - flow.log_density(judges))
+    return bool(misfit_of_many(hierarchy, judges, rng) + 0.01 < 0.6 * np.nan_to_num(of_flow, nan=np.inf))
 
 
 def is_a_ridge(hierarchy: Hierarchical, draws: Array, rng: Generator) -> bool:

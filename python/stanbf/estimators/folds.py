@@ -1,9 +1,9 @@
 """Which draws fit a proposal, which choose it, and which are bridged to it. No draw does two of these in one fold."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -19,9 +19,11 @@ from stanbf.estimators.choice import (
     is_a_ridge,
     is_better,
     is_good_enough,
+    misfit_of_many,
     size_fault,
 )
 from stanbf.estimators.convergence import effective_size
+from stanbf.estimators.flow.proposal import Flow
 from stanbf.estimators.hierarchy.proposal import Hierarchical
 from stanbf.estimators.meng_wong import Solution, solve_bridge
 from stanbf.estimators.modes import Search
@@ -37,6 +39,8 @@ _USUAL_STEPS = 48
 # With its warm-up and its own work, a sampler spends over twice the gradients of its kept draws.
 _GRADIENTS_FOR_EACH_POINT = 3
 _JUDGES = 128
+# The time to fit a flow grows as the cube of the dimension, and passes a second here.
+_COSTLY_FLOW = 500
 
 
 @dataclass(frozen=True)
@@ -79,29 +83,32 @@ def make_folds(target: Target, draws: Array, log_p: Array, most_points: int | No
     chains, length, dimension = draws.shape
     early, late, choosing = slice(length // 2), slice(length // 2, None), rng.spawn(1)[0]
     fault = size_fault(*draws.shape, sparse=False)
-    flow = None if fault else fit_flow_to(target, draws[:, early], log_p[:, early])
+    flow = cache(lambda: fit_flow_to(target, draws[:, early], log_p[:, early]))
     judged = 0
-    if flow is None or (target.gradient and not is_good_enough(target, flow, choosing)):
+    if target.gradient and (fault or dimension > _COSTLY_FLOW or not is_good_enough(target, flow(), choosing)):
         gradients = _GRADIENTS_FOR_EACH_POINT * (most_points or _USUAL_STEPS * max(log_p.size, 4000))
         # With no flow to fall back on, a hierarchy is worth more.
-        hierarchy = first_hierarchy(target, draws[:, early], gradients * (1 if flow else 16), choosing)
-        judged = min(math.ceil(_JUDGES / chains), length // 8)
-        judges = draws[:, :judged].reshape(-1, dimension)
-        if hierarchy and flow:
-            early_rows = draws[:, early].reshape(chains * (length // 2), -1)
-            is_kept = is_better(hierarchy, flow, judges, choosing) and not is_a_ridge(hierarchy, early_rows, choosing)
-            hierarchy = hierarchy if is_kept else None
-        if hierarchy:
+        hierarchy = first_hierarchy(target, draws[:, early], gradients * (16 if fault else 1), choosing)
+        judged = min(math.ceil(_JUDGES / chains), length // 8) if hierarchy else 0
+        if hierarchy and (fault or _is_kept(hierarchy, flow, draws[:, early], judged, choosing)):
             return _one_fold(hierarchy, draws, log_p, Budget.of(gradients, hierarchy.many), rng)
-    if flow is None:
-        raise fault or InputError(TOO_WIDE)
+    if fault:
+        raise fault
     size, unjudged = _replicate_size(draws, most_points), slice(judged, length // 2)
     second = fit_flow_to(target, draws[:, late], log_p[:, late])
     at_draws = (
-        _log_ratios(flow, draws[:, late], log_p[:, late]),
+        _log_ratios(flow(), draws[:, late], log_p[:, late]),
         _log_ratios(second, draws[:, unjudged], log_p[:, unjudged]),
     )
-    return Folds(at_draws, tuple(Replicates.start(each, size, rng) for each in (flow, second)), _REPLICATES, Search())
+    return Folds(at_draws, tuple(Replicates.start(each, size, rng) for each in (flow(), second)), _REPLICATES, Search())
+
+
+def _is_kept(hierarchy: Hierarchical, flow: Callable[[], Flow], early: Array, judged: int, rng: Generator) -> bool:
+    """Whether the first `judged` of the early draws prefer the hierarchy. A costly flow is fitted only if need be."""
+    judges, rows = (each.reshape(-1, early.shape[2]) for each in (early[:, :judged], early))
+    if early.shape[2] > _COSTLY_FLOW and misfit_of_many(hierarchy, judges, rng) < 1:
+        return True
+    return is_better(hierarchy, flow(), judges, rng) and not is_a_ridge(hierarchy, rows, rng)
 
 
 def _one_fold(hierarchy: Hierarchical, draws: Array, log_p: Array, budget: Budget, rng: Generator) -> Folds:

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from stanbf.arrays import Array, Generator
 from stanbf.estimators.hierarchy.laplace import Conditional, Regression
-from stanbf.estimators.hierarchy.layout import lay_out
+from stanbf.estimators.hierarchy.layout import Layout, lay_out
 from stanbf.estimators.target import Target
 
 MOST_FEW = 250
@@ -47,7 +47,10 @@ def find_hierarchy(
     """
     scales = draws.std(axis=0)
     trial_draws = draws[:: math.ceil(len(draws) / _TRIAL_DRAWS)]
-    hubs = _hubs(pattern)
+    whole = lay_out(pattern, np.arange(len(scales)))
+    if whole.gradients - MOST_FEW > most_cost:
+        return None
+    hubs = _hubs(whole)
     picks = _pick(_Probe.at(target, draws, scales, rng), len(hubs) + 4 if len(hubs) else MOST_FEW, rng)
     best, least = None, math.inf
     for few in _candidates(hubs, picks):
@@ -68,9 +71,8 @@ def find_hierarchy(
     return best
 
 
-def _hubs(pattern: sparse.csr_array) -> Array:
+def _hubs(layout: Layout) -> Array:
     """The coordinates given which all the others are independent. There are none if that takes too many."""
-    layout = lay_out(pattern, np.arange(pattern.shape[0]))
     border = layout.order[layout.in_band :]
     return np.sort(border if layout.bandwidth == 1 and len(border) <= MOST_FEW else border[:0])
 
