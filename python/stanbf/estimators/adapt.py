@@ -22,6 +22,7 @@ from stanbf.estimators.target import Target
 from stanbf.numerics.quadrature import log_sum_exp
 
 _RESAMPLED = 5000
+_LARGE_RATIO = 20
 _DOUBLINGS_WHEN_FLATTENED, _AT_A_FRONTIER = 3, 6
 #: The guards get this share of the points of an estimate, and more while they are exploring.
 GUARDS_SHARE, _EXPLORING_SHARE = 1 / 16, 1 / 4
@@ -38,8 +39,7 @@ class Adapted:
     Attributes:
         fit: The best approximation to the density.
         wide: A wider one.
-        flattened: Where the fit is a mixture, another that is fitted to a root of the density, and so follows its
-            ridges further out.
+        flattened: Where the density has ridges, a mixture that is fitted to a root of it, and so follows them further.
         peaks: One for each mode that was found by optimisation.
         log_z: A rough estimate of the log integral, once there has been a round.
     """
@@ -102,9 +102,16 @@ class _Pool:
 
     def efficiency(self, fit: Flow | Mixture) -> float:
         """Roughly the effective share of that proposal's points. Ratios are capped, so no one point decides it."""
-        chosen, counts = self._typical
-        log_ratios = self.log_p[chosen] - self.log_z - fit.log_density(self.points[chosen])
-        return float(1 / np.average(np.exp(np.minimum(log_ratios, math.log(20))), weights=counts))
+        return float(1 / np.average(np.minimum(self._ratios(fit), _LARGE_RATIO), weights=self._typical[1]))
+
+    def has_ridges(self, fit: Flow | Mixture) -> bool:
+        """Whether the density needs a mixture, or has mass where the fit is far too low, and a mixture could help."""
+        is_small = 1 < self.points.shape[1] <= MOST_MIXED_DIMENSIONS
+        return isinstance(fit, Mixture) or (is_small and self._ratios(fit).max() > _LARGE_RATIO)
+
+    def _ratios(self, fit: Flow | Mixture) -> Array:
+        chosen, _ = self._typical
+        return np.asarray(np.exp(self.log_p[chosen] - self.log_z - fit.log_density(self.points[chosen])))
 
     @cached_property
     def _typical(self) -> tuple[Array, Array]:
@@ -142,7 +149,7 @@ def adapt(target: Target, start: Adapted, draws: Array, size: int, rng: Generato
         if after > 0.98 * before or not enough_points:
             current = replace(current, fit=fit, wide=widened(pool.points, pool.weights(tied)))
         current = replace(current, log_z=pool.log_z)
-        if isinstance(current.fit, Mixture) or current.flattened:
+        if current.flattened or pool.has_ridges(current.fit):
             # While a ridge goes on beyond the pool, some new point at its end outweighs the rest.
             enough_points &= bool(current.flattened) and size * pool.weights(power=power)[known:].max() < _AT_A_FRONTIER
             current = replace(current, flattened=_flattened(pool, pool.weights(tied, power), rng))

@@ -90,13 +90,14 @@ def bridge_sampling(
         # The stream differs from that of the bare seed, from which the caller may have made the draws.
         rng = np.random.default_rng([seed, 0xB21D6E])
         log_p = _log_density_at_draws(target, points)
-        folds = make_folds(target, points, log_p, most, rng)
+        convergence = assess(points, log_p, labels)
+        folds = make_folds(target, points, log_p, most, rng, sound=not convergence.problems())
         samples, whole = solve_to_precision(
             target, folds.samples, folds.replicates, lambda samples: average(folds.solve(samples)), mcse, rng
         )
         require_finite(whole)
         overlap = _overlap(folds, whole.log_z)
-        convergence, problems = assess(points, log_p, labels, LOW_ESS.limit if overlap > GOOD_OVERLAP else LEANING_ESS)
+        problems = convergence.problems(LOW_ESS.limit if overlap > GOOD_OVERLAP else LEANING_ESS)
         findings = Findings(
             method="bridge",
             solution=whole,

@@ -23,21 +23,33 @@ class Convergence:
         draws: How many there are, over all chains.
         rhat: The largest rank-normalised R-hat. It is infinite if it cannot be computed.
         ess: The smallest bulk effective sample size. It is 0 if it cannot be computed.
+        worst: The labels of the quantities that have those two.
+        stuck: A problem for each chain that hardly moves.
     """
 
     draws: int
     rhat: float
     ess: float
+    worst: tuple[str, str]
+    stuck: tuple[Problem, ...]
+
+    def problems(self, least_ess: float = LOW_ESS.limit) -> list[Problem]:
+        """Those of the chains, for an estimate that needs this effective sample size."""
+        found = list(self.stuck)
+        if self.rhat > NOT_CONVERGED.limit:
+            found.append(NOT_CONVERGED.found(rhat=self.rhat, name=self.worst[0]))
+        if self.ess < least_ess:
+            found.append(LOW_ESS.found(ess=self.ess, name=self.worst[1], least=least_ess))
+        return found
 
 
-def assess(draws: Array, log_p: Array, names: Sequence[str], least_ess: float) -> tuple[Convergence, list[Problem]]:
-    """R-hat and the bulk effective sample size (Vehtari and others, 2021), and any problems with the chains.
+def assess(draws: Array, log_p: Array, names: Sequence[str]) -> Convergence:
+    """R-hat and the bulk effective sample size (Vehtari and others, 2021), and any stuck chains.
 
     Args:
         draws: The chains, (chain, draw, dimension).
         log_p: Their log density, (chain, draw).
         names: A label for each coordinate, for messages.
-        least_ess: The effective sample size below which there is a problem.
     """
     from arviz_stats.base import array_stats
 
@@ -48,16 +60,8 @@ def assess(draws: Array, log_p: Array, names: Sequence[str], least_ess: float) -
         series = series[:-1]
     rhats = np.nan_to_num(array_stats.rhat(series), nan=np.inf)
     sizes = np.nan_to_num(array_stats.ess(series, method="bulk"))
-    problems = [*_stuck_chains(draws[:, :, suspects]), *_poor_mixing(rhats, sizes, labels, least_ess)]
-    return Convergence(log_p.size, float(rhats.max()), float(sizes.min())), problems
-
-
-def _poor_mixing(rhats: Array, sizes: Array, labels: list[str], least_ess: float) -> Iterator[Problem]:
-    """The problems shown by the worst R-hat and the worst effective sample size, given one of each for each label."""
-    if rhats.max() > NOT_CONVERGED.limit:
-        yield NOT_CONVERGED.found(rhat=rhats.max(), name=labels[rhats.argmax()])
-    if sizes.min() < least_ess:
-        yield LOW_ESS.found(ess=sizes.min(), name=labels[sizes.argmin()], least=least_ess)
+    worst, stuck = (labels[rhats.argmax()], labels[sizes.argmin()]), tuple(_stuck_chains(draws[:, :, suspects]))
+    return Convergence(log_p.size, float(rhats.max()), float(sizes.min()), worst, stuck)
 
 
 def _stuck_chains(draws: Array) -> Iterator[Problem]:

@@ -23,6 +23,7 @@ from stanbf.estimators.choice import (
     size_fault,
 )
 from stanbf.estimators.convergence import effective_size
+from stanbf.estimators.explore import explore_all
 from stanbf.estimators.flow.proposal import Flow
 from stanbf.estimators.hierarchy.proposal import Hierarchical
 from stanbf.estimators.meng_wong import Solution, solve_bridge
@@ -41,6 +42,9 @@ _GRADIENTS_FOR_EACH_POINT = 3
 _JUDGES = 128
 # The time to fit a flow grows as the cube of the dimension, and passes a second here.
 _COSTLY_FLOW = 500
+_MOST_COVERED = 12
+# A draw is outside a flow if its ratio is this many times the usual one. A close fit is given more benefit of doubt.
+_OUTSIDE, _FAR_OUTSIDE, _ROUGH_FIT = 40, 300, 0.08
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,9 @@ class Folds:
         return [min(effective_size(np.tanh(each - np.median(each))), each.size) for each in self.at_draws]
 
 
-def make_folds(target: Target, draws: Array, log_p: Array, most_points: int | None, rng: Generator) -> Folds:
+def make_folds(
+    target: Target, draws: Array, log_p: Array, most_points: int | None, rng: Generator, *, sound: bool
+) -> Folds:
     """Fit a flow to the early half of the draws and, unless it is good enough, a hierarchy too. Keep the better.
 
     Args:
@@ -79,13 +85,17 @@ def make_folds(target: Target, draws: Array, log_p: Array, most_points: int | No
         log_p: Their log density, (chain, draw).
         most_points: A cap on the number of proposal points, if the density is costly.
         rng: Gives the probes, and scrambles the Sobol sets.
+        sound: Whether the chains have converged. If not, no proposal can make the estimate reliable, so the quickest
+            is used.
     """
     chains, length, dimension = draws.shape
     early, late, choosing = slice(length // 2), slice(length // 2, None), rng.spawn(1)[0]
     fault = size_fault(*draws.shape, sparse=False)
     flow = cache(lambda: fit_flow_to(target, draws[:, early], log_p[:, early]))
     judged = 0
-    if target.gradient and (fault or dimension > _COSTLY_FLOW or not is_good_enough(target, flow(), choosing)):
+    if target.gradient and (
+        fault or dimension > _COSTLY_FLOW or (sound and not is_good_enough(target, flow(), choosing))
+    ):
         gradients = _GRADIENTS_FOR_EACH_POINT * (most_points or _USUAL_STEPS * max(log_p.size, 4000))
         # With no flow to fall back on, a hierarchy is worth more.
         hierarchy = first_hierarchy(target, draws[:, early], gradients * (16 if fault else 1), choosing)
@@ -95,12 +105,32 @@ def make_folds(target: Target, draws: Array, log_p: Array, most_points: int | No
     if fault:
         raise fault
     size, unjudged = _replicate_size(draws, most_points), slice(judged, length // 2)
-    second = fit_flow_to(target, draws[:, late], log_p[:, late])
-    at_draws = (
-        _log_ratios(flow(), draws[:, late], log_p[:, late]),
-        _log_ratios(second, draws[:, unjudged], log_p[:, unjudged]),
-    )
-    return Folds(at_draws, tuple(Replicates.start(each, size, rng) for each in (flow(), second)), _REPLICATES, Search())
+    at_draws, samples = [], []
+    for fitted, held_out in ((early, late), (late, unjudged)):
+        proposal = flow() if fitted is early else fit_flow_to(target, draws[:, late], log_p[:, late])
+        covering = (
+            _covering(target, proposal, draws[:, fitted], log_p[:, fitted], size, choosing) if sound else proposal
+        )
+        at_draws.append(_log_ratios(covering, draws[:, held_out], log_p[:, held_out]))
+        samples.append(Replicates.start(covering, size, rng))
+    return Folds(tuple(at_draws), tuple(samples), _REPLICATES, Search())
+
+
+def _covering(target: Target, flow: Flow, draws: Array, log_p: Array, size: int, rng: Generator) -> Proposal:
+    """The flow or, if some of its own draws lie far outside it, a mixture that is adapted to the density.
+
+    Chains visit a thin arm of a posterior seldom, and in runs. If the proposal leaves it to them, its mass is misjudged
+    by more than the error shows.
+    """
+    if flow.inputs > _MOST_COVERED:
+        return flow
+    log_ratios = _log_ratios(flow, draws, log_p)
+    if log_ratios.max() - np.median(log_ratios) < math.log(_OUTSIDE if log_ratios.var() > _ROUGH_FIT else _FAR_OUTSIDE):
+        return flow
+    try:
+        return explore_all(target, draws.reshape(log_p.size, -1), flow, max(size * _REPLICATES // 2, 4096), rng)[0]
+    except np.linalg.LinAlgError:
+        return flow
 
 
 def _is_kept(hierarchy: Hierarchical, flow: Callable[[], Flow], early: Array, judged: int, rng: Generator) -> bool:

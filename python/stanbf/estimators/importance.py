@@ -6,36 +6,30 @@ adaptation comes first, and the estimate uses fresh points alone.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from stanbf.arrays import Array, Generator
 from stanbf.errors import InputError
-from stanbf.estimators.adapt import GUARDS_SHARE, Adapted, adapt, resample, widened
+from stanbf.estimators.adapt import resample
 from stanbf.estimators.choice import TOO_WIDE, Budget, first_hierarchy, fit_flow_to, is_a_ridge, is_better, size_fault
 from stanbf.estimators.convergence import Convergence, assess
 from stanbf.estimators.estimate import BridgeEstimate, Findings, judged, require_finite
-from stanbf.estimators.flow.proposal import Flow
+from stanbf.estimators.explore import NEGLIGIBLE, explore, explore_all
 from stanbf.estimators.hierarchy.modes import mass_at_other_modes
 from stanbf.estimators.hierarchy.proposal import Hierarchical
 from stanbf.estimators.meng_wong import solve_importance
-from stanbf.estimators.mixture import Mixture
-from stanbf.estimators.modes import Search, largest_mass, missed_peaks
 from stanbf.estimators.precision import solve_to_precision
 from stanbf.estimators.proposal import Proposal, Replicates, even_normals
-from stanbf.estimators.student import StudentT
 from stanbf.estimators.target import Target
 from stanbf.numerics.conditions import reproducible
 
 _REPLICATES = 32
 _WITNESSES = 400
-_MOST_SEARCHES, MOST_PEAKS = 6, 60
-# A peak is added to the proposal if the density there is this many times too high for it, and has this much mass.
-_UNCOVERED, _NEGLIGIBLE = 100, 1e-4
 # Above this dimension a flow cannot be fitted from weighted points.
 _MOST_ADAPTED = 250
-_MOST_POINTS, _IN_A_ROUND = 2**17, 2**13
+_MOST_POINTS = 2**17
 
 
 @dataclass(frozen=True)
@@ -69,7 +63,7 @@ def importance_sampling(
     rng = np.random.default_rng([seed, 0x15])
     with reproducible():
         log_p = np.stack([target(chain) for chain in draws])
-        convergence, rows = assess(draws, log_p, names, 0)[0], draws.reshape(log_p.size, -1)
+        convergence, rows = assess(draws, log_p, names), draws.reshape(log_p.size, -1)
         try:
             for plan in _plans(target, draws, log_p, evaluations, rng):
                 estimate = judged(_findings(target, plan, rows, convergence, mcse, rng), names, seed)
@@ -117,52 +111,18 @@ def _plans(target: Target, draws: Array, log_p: Array, evaluations: int, rng: Ge
     if hierarchy and flow and not is_better(hierarchy, flow, _witnesses(rows)[::3], rng):
         hierarchy = None
     elsewhere = mass_at_other_modes(hierarchy.many, _witnesses(rows), rng) if hierarchy else 0.0
-    if flow and (not hierarchy or not elsewhere < _NEGLIGIBLE or is_a_ridge(hierarchy, rows, rng)):
+    if flow and (not hierarchy or not elsewhere < NEGLIGIBLE or is_a_ridge(hierarchy, rows, rng)):
         points = min(evaluations, _MOST_POINTS)
-        size = min(2 ** round(math.log2(points / 8)), _IN_A_ROUND)
-        adapted, missed = _explore(target, target, rows, flow, size, Search(), rng)
-        yield _Plan(adapted.guarded(GUARDS_SHARE), points, missed)
+        mixture, missed = explore_all(target, rows, flow, points, rng)
+        yield _Plan(mixture, points, missed)
     if hierarchy:
         many, budget = hierarchy.many, Budget.of(evaluations, hierarchy.many)
         noisy, smooth = many.integrated_out(rng), many.integrated_out(rng, smooth=True)
         few = rows[:, many.conditional.few]
-        adapted, missed = _explore(noisy, smooth, few, hierarchy.few, 2 * budget.in_a_round, budget.search, rng)
-        yield _Plan(
-            Hierarchical(adapted.guarded(GUARDS_SHARE), many), budget.points, float(np.maximum(missed, elsewhere))
-        )
+        mixture, missed = explore(noisy, smooth, few, hierarchy.few, 2 * budget.in_a_round, budget.search, rng)
+        yield _Plan(Hierarchical(mixture, many), budget.points, float(np.maximum(missed, elsewhere)))
     elif not flow:
         raise fault or InputError(f"importance sampling needs a hierarchy, or at most {_MOST_ADAPTED} dimensions.")
-
-
-def _explore(
-    target: Target, smooth: Target, draws: Array, first: Flow | Mixture, size: int, search: Search, rng: Generator
-) -> tuple[Adapted, float]:
-    """Adapt, and add the peaks that a search finds, until a fresh search finds no more.
-
-    Args:
-        target: The density.
-        smooth: The same with no noise, for the search.
-        draws: Where the chains went, (n, dimension).
-        first: The proposal to begin with.
-        size: The number of points in a round of adaptation.
-        search: How hard the first search looks. The more modes are known, the harder the next one does.
-        rng: Gives the points and the starts.
-
-    Returns:
-        The proposal, and the largest relative mass that the last search found it to lack.
-    """
-    adapted = Adapted(first, widened(draws))
-    for _ in range(_MOST_SEARCHES):
-        adapted = adapt(target, adapted, draws[:0], size, rng, rounds=3 if adapted.peaks else 10)
-        proposal, ceiling = adapted.guarded(GUARDS_SHARE), adapted.log_z + math.log(_UNCOVERED)
-        effort = 1 + len(adapted.peaks)
-        harder = Search(search.starts * min(effort, 16), 4 * effort, search.differences * min(effort, 4))
-        peaks = missed_peaks(smooth, draws, lambda x: proposal.log_density(x) + ceiling, adapted.log_z, harder, rng)  # noqa: B023
-        added = [StudentT.like_a_normal(peak.place, peak.root) for peak in peaks if peak.mass > _NEGLIGIBLE]
-        if not added or len(adapted.peaks) + len(added) > MOST_PEAKS:
-            break
-        adapted = replace(adapted, peaks=(*adapted.peaks, *added))
-    return adapted, largest_mass(peaks)
 
 
 def _resampled(target: Target, plan: _Plan, count: int, rng: Generator) -> Array:

@@ -69,10 +69,10 @@ def integrate(
     history = _History(density, source, settings, seed, [])
     best = history.attempt("bridge", tuning, None, "Bridge sampling")
     for later in _further_attempts(history, best):
-        if later.found.problems and later.method == "importance":
-            continue
-        best = later
-    if len(history.attempts) > 1 and any(problem.code in CURABLE for problem in best.found.problems):
+        # Where nothing passes, the bridge's problems are the ones that say what is wrong with the draws.
+        if later.method == "bridge" or not _curable(later.found):
+            best = later
+    if len(history.attempts) > 1 and _curable(best.found):
         problems = with_one_remedy(best.found, best.tuning, len(history.attempts), sampled=not given)
         best = replace(best, found=replace(best.found, problems=problems))
     found = _to_precision(history, best, settings.mcse) if settings.mcse else best.found
@@ -130,9 +130,9 @@ def _further_attempts(history: _History, first: _Outcome) -> Iterator[_Outcome]:
     """Each estimate after the first, until one has no problem that another could cure."""
     bridged = latest = first
     for number in range(2, history.settings.attempts + 1):
-        if not (reasons := [problem.code for problem in latest.found.problems if problem.code in CURABLE]):
+        if not (reasons := _curable(latest.found)):
             return
-        heading = f"Attempt {number}, after {', '.join(dict.fromkeys(reasons))}"
+        heading = f"Attempt {number}, after {', '.join(reasons)}"
         try:
             if number % 2 == 0:
                 latest = history.attempt("importance", bridged.tuning, bridged.run, f"{heading}: importance sampling")
@@ -146,6 +146,10 @@ def _further_attempts(history: _History, first: _Outcome) -> Iterator[_Outcome]:
                 return
             continue
         yield latest
+
+
+def _curable(found: Integral) -> list[str]:
+    return list(dict.fromkeys(problem.code for problem in found.problems if problem.code in CURABLE))
 
 
 def _to_precision(history: _History, best: _Outcome, wanted: float) -> Integral:
