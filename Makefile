@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 BENCH := PYTHONPATH=tests $(BIN)/python
 
-.PHONY: demo test lint test-quick test-browser test-faults test-forms test-install test-r bench bench-reliability bench-speed generated
+.PHONY: demo test lint test-quick test-browser test-faults test-forms test-install test-r bench bench-peers bench-reliability bench-size bench-speed generated
 
 demo: .venv/installed
 	@$(BIN)/stanbf demo
@@ -28,7 +28,7 @@ test-browser test-faults test-forms test-install test-r: test-%: .venv/installed
 bench: .venv/installed-dev
 	$(BENCH) benchmarks/accuracy.py
 
-bench-reliability bench-speed: bench-%: .venv/installed-dev
+bench-peers bench-reliability bench-size bench-speed: bench-%: .venv/installed-dev
 	$(BENCH) benchmarks/$*.py
 
 generated: .venv/installed

@@ -1,4 +1,4 @@
-"""stanbf against R's bridgesampling, from the same draws. Takes the number of fits (20) as an argument."""
+"""stanbf against R's bridgesampling, from the same draws. Takes `fresh`, `mixed` or `ordinary` to run one set."""
 
 import json
 import multiprocessing
@@ -11,16 +11,19 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from cases import HERE, WORK, Case, ordinary
+from cases import HERE, WORK, Case, fresh, mixed, ordinary
 from extra_tools import r_environment
 from measure import cpu_seconds, peak_megabytes, print_table
+from stanbf import bridge_sampling
 from stanbf.engine.density import Density
 from stanbf.engine.unconstrain import unconstrain
 from stanbf.files import digest
-from stanbf.inference.integral import integrate
+from stanbf.inference.attempts import integrate
 from stanbf.options.groups import Settings
 
 METHODS = {"normal": "R, normal", "warp3": "R, Warp-III", "stanbf": "stanbf"}
+#: Each set of problems, and how often each of them is fitted.
+SETS = {"fresh": (fresh, 20), "mixed": (mixed, 8), "ordinary": (ordinary, 20)}
 Runs = list[dict[str, float]]
 
 
@@ -34,16 +37,17 @@ def write_points(case: Case, fits: int) -> tuple[list[Path], int]:
     return files, density.dimension
 
 
-def by_stanbf(name: str, fits: int) -> Runs:
-    """Runs in a process of its own, for its peak memory. One untimed call first pays for the imports."""
-    case, runs = next(case for case in ordinary() if case.name == name), []
+def by_stanbf(case: Case, fits: int) -> Runs:
+    """Runs in a process of its own, for its peak memory. One small call first pays for the imports."""
+    bridge_sampling(np.random.default_rng(0).normal(size=(4, 100, 1)), lambda x: -(x[:, 0] ** 2) / 2)
+    runs = []
     with Density.of(case.built(), case.data, 1) as density:
-        for seed in [1, *range(1, fits + 1)]:
+        for seed in range(1, fits + 1):
             draws, start = case.fit(seed)[0], cpu_seconds()
-            found = integrate(density, draws, Settings(seed=seed), seed)
+            found, _ = integrate(density, draws, Settings(seed=seed), seed)
             costs = {"seconds": cpu_seconds() - start, "megabytes": peak_megabytes()}
             runs.append({"log_ml": found.log_value, "mcse": found.mcse, "reliable": not found.problems, **costs})
-    return runs[1:]
+    return runs
 
 
 def by_r(case: Case, method: str, files: list[Path], dimension: int) -> Runs:
@@ -53,7 +57,7 @@ def by_r(case: Case, method: str, files: list[Path], dimension: int) -> Runs:
         environment = r_environment()
         shutil.copy(HERE / "r_density.c", WORK)
         subprocess.run(["R", "CMD", "SHLIB", "r_density.c"], cwd=WORK, env=environment, check=True, capture_output=True)
-        model = [WORK / "r_density.so", case.built().library, HERE / "problems" / f"{case.name}.json"]
+        model = [WORK / "r_density.so", case.built().library, case.data_file()]
         command = ["Rscript", HERE / "r_bridge.R", *model, method, str(dimension), *files]
         kept.write_bytes(subprocess.check_output(command, env=environment))
     return [json.loads(line) for line in kept.read_text().splitlines()]
@@ -63,16 +67,18 @@ def column(runs: Runs, key: str) -> np.ndarray:
     return np.array([run[key] for run in runs], dtype=float)
 
 
-def main(fits: int) -> None:
+def main(problems: list[Case], fits: int) -> dict[str, list[float]]:
     rmse, accuracy_rows, cost_rows, covered, unreliable = {}, [], [], [], []
-    for case in ordinary():
+    for case in problems:
         files, dimension = write_points(case, fits)
         sampling = np.mean([case.fit(seed)[1] for seed in range(1, fits + 1)])
         runs = {method: by_r(case, method, files, dimension) for method in ("normal", "warp3")}
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-            runs["stanbf"] = ours = fresh.submit(by_stanbf, case.name, fits).result()
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as alone:
+            runs["stanbf"] = ours = alone.submit(by_stanbf, case, fits).result()
         errors = rmse[case.name] = [np.sqrt(np.mean((column(r, "log_ml") - case.log_ml) ** 2)) for r in runs.values()]
-        covered.append(np.mean(np.abs(column(ours, "log_ml") - case.log_ml) <= 2 * column(ours, "mcse")))
+        covered.append(
+            np.mean(np.abs(column(ours, "log_ml") - case.log_ml) <= 2 * np.hypot(column(ours, "mcse"), case.error))
+        )
         unreliable.append(1 - column(ours, "reliable").mean())
         ratio = min(errors[:2]) / errors[2]
         accuracy_rows.append(
@@ -94,7 +100,7 @@ def main(fits: int) -> None:
     print(
         f"Geometric mean ratio {gain:.1f}; within 2 errors {np.mean(covered):.1%}; unreliable {np.mean(unreliable):.1%}"
     )
-    draw(rmse, fits)
+    return rmse
 
 
 def draw(rmse: dict[str, list[float]], fits: int) -> None:
@@ -112,4 +118,8 @@ def draw(rmse: dict[str, list[float]], fits: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 20)
+    for name in sys.argv[1:] or SETS:
+        problems, fits = SETS[name]
+        rmse = main(problems(), fits)
+        if name == "fresh":
+            draw(rmse, fits)

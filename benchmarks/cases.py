@@ -29,9 +29,16 @@ class Case:
     data: Data
     log_ml: float
     samples: int = 1000
+    #: The standard error of `log_ml`.
+    error: float = 0.0
 
     def built(self) -> Build:
         return build(Program.of(read_source(self.program)))
+
+    def data_file(self) -> Path:
+        path = WORK / f"{self.name}.json"
+        path.write_text(self.data.json)
+        return path
 
     def fit(self, seed: int) -> tuple[Draws, float]:
         """One independent fit and the CPU seconds that it took. Fits are kept between runs."""
@@ -48,13 +55,32 @@ class Case:
         return pickle.loads(path.read_bytes())
 
 
-def ordinary() -> list[Case]:
-    folder = HERE / "problems"
+def listed(name: str) -> list[Case]:
+    """Those in the `exact.csv` of a folder."""
+    folder = HERE / name
     with (folder / "exact.csv").open() as file:
         return [
-            Case(row["case"], folder / row["program"], read_data(folder / row["data"]), float(row["log_ml"]))
+            Case(
+                row["case"],
+                folder / row["program"],
+                read_data(folder / row["data"]),
+                float(row["log_ml"]),
+                error=float(row.get("error", 0)),
+            )
             for row in csv.DictReader(file)
         ]
+
+
+def ordinary() -> list[Case]:
+    return listed("problems")
+
+
+def mixed() -> list[Case]:
+    return [case for case in listed("hard") if case.program.stem in ("slopes", "crossed")]
+
+
+def fresh() -> list[Case]:
+    return listed("fresh")
 
 
 def hard() -> list[Case]:
