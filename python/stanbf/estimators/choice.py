@@ -156,8 +156,9 @@ def misfit_of_many(hierarchy: Hierarchical, judges: Array, rng: Generator) -> fl
     many = hierarchy.many
     of_the_few = many.integrated_out(rng)(judges[:, many.conditional.few])
     log_ratios = many.conditional.target(judges) - of_the_few - many.log_density(judges)
-    # A draw so deep in a funnel that rounding error swamps it says nothing of the fit.
-    return float(np.var(log_ratios[of_the_few < np.inf])) if (of_the_few < np.inf).any() else math.inf
+    # A chain may be stuck so deep in a funnel that the approximation fails there. That says nothing of the fit.
+    usable = of_the_few < np.inf
+    return float(np.var(log_ratios[usable])) if usable.mean() > 0.7 else math.inf
 
 
 def is_better(hierarchy: Hierarchical, flow: Flow, judges: Array, rng: Generator) -> bool:

@@ -1,7 +1,7 @@
 """The Laplace approximation to the many coordinates, given the few.
 
-Newton's method may stop short of the mode, or fail. The result is still a normal distribution that depends on the
-few alone, so an estimate that uses it stays valid, and only loses precision.
+The result is a normal distribution that depends on the few alone, so an estimate that uses it is unbiased however
+rough it is. But where it misses the mode altogether, no point of it finds the mass there. Those cases are marked.
 """
 
 from dataclasses import dataclass
@@ -14,14 +14,15 @@ from stanbf.estimators.hierarchy.cholesky import Cholesky, factor
 from stanbf.estimators.hierarchy.layout import Layout
 from stanbf.estimators.target import Target
 
-_MOST_HESSIANS = 12
+_MOST_HESSIANS = 25
 # Newton's method stops when its next step is this short, in squared standard deviations.
 _CLOSE_ENOUGH = 1.0
 # A number that is this many times smaller than those from which it was computed is mostly rounding error.
 _MOST_LOST = 1e12
+_DIFFERENCE = 1e-3
 _STEP_LENGTHS = (1, 0.4, 0.1, 0.01, 1e-3)
-# A Hessian that is not negative definite is shifted by each of these in turn.
-_RIDGES = (1.0, 1e1, 1e2, 1e4, 1e8, 1e16, 1e32, 1e110)
+# A Hessian that is not negative definite has the signs on its diagonal put right, and is shifted by each in turn.
+_RIDGES = (0.1, 1.0, 1e1, 1e2, 1e4, 1e8, 1e16, 1e32, 1e110)
 
 
 @dataclass(frozen=True)
@@ -59,15 +60,18 @@ class Normals:
     Attributes:
         means: (n, many).
         factors: The Cholesky factors of their precision matrices.
+        converged: Whether Newton's method did, (n,).
     """
 
     means: Array
     factors: Cholesky
+    converged: Array
 
     @property
-    def too_narrow(self) -> Array:
-        """Which are so narrow, as deep in the neck of a funnel, that rounding error swamps them, (n,)."""
-        return np.asarray(np.maximum(self.factors.band[:, :, 0].max(axis=1), self.factors.cancellation) > _MOST_LOST)
+    def failed(self) -> Array:
+        """Which found no mode, or are so narrow, as deep in a funnel's neck, that rounding error swamps them, (n,)."""
+        lost = np.maximum(self.factors.band[:, :, 0].max(axis=1), self.factors.cancellation)
+        return np.asarray(~self.converged | (lost > _MOST_LOST))
 
     def standardise(self, many: Array) -> Array:
         """The standard normal values that correspond to values of the many. Both are (repeat, n, many)."""
@@ -88,7 +92,7 @@ class Conditional:
         layout: The Hessian of the others.
         scales: The typical size of each of the many, (many,).
         start: Predicts the mode of the many.
-        is_normal: The many are taken to be exactly normal, so that one Newton step finds their mean.
+        is_normal: The many seem to be normal, so that one Newton step is expected to find their mean.
         usual: The factor of the Hessian at one central point. Steps with it often save a new Hessian.
     """
 
@@ -113,7 +117,7 @@ class Conditional:
     @property
     def cost(self) -> float:
         """About how many gradients one approximation takes, with its linear algebra counted in."""
-        hessian = 2 + self.layout.gradients + self.layout.width**2 / 500
+        hessian = 3 + self.layout.gradients + self.layout.width**2 / 500
         return hessian if self.is_normal else 1.3 * hessian + 6
 
     @property
@@ -149,55 +153,59 @@ class Conditional:
         modes = self.start(few) if starts is None else starts.copy()
         if self.usual:
             modes, _ = self._ascend(few, modes, None, self.usual.take(np.zeros(len(few), dtype=int)))
-        slopes, factors = self._curvature(few, modes)
-        steps, distances = _newton_steps(factors, slopes)
-        moving = np.flatnonzero((distances > _CLOSE_ENOUGH) & (not self.is_normal))
+        steps, factors, converged = self._newton(few, modes, np.full(len(few), 1.0 if self.is_normal else _DIFFERENCE))
+        if self.is_normal:
+            # They were seen to be normal only where the chains went, so one more gradient checks each step.
+            converged = _newton_steps(factors, self.slopes(self.join(few, modes + steps)))[1] < _CLOSE_ENOUGH / 10
+        moving = np.flatnonzero(~converged)
         for _ in range(_MOST_HESSIANS - 1):
             if not len(moving):
                 break
-            modes[moving], improved = self._ascend(few[moving], modes[moving], steps[moving], factors.take(moving))
-            steps[moving] = 0
-            if len(moving := moving[improved]):
-                slopes, latest = self._curvature(few[moving], modes[moving])
-                factors.put(moving, latest)
-                steps[moving], distances = _newton_steps(latest, slopes)
-                moving = moving[distances > _CLOSE_ENOUGH]
-        steps[moving] = 0
-        return Normals(modes + steps, factors)
+            earlier = factors.take(moving)
+            modes[moving], improved = self._ascend(few[moving], modes[moving], steps[moving], earlier)
+            steps[moving], latest, converged[moving] = self._newton(few[moving], modes[moving], self._finer(earlier))
+            factors.put(moving, latest)
+            moving = moving[improved & ~converged[moving]]
+        return Normals(modes + np.where(converged[:, None], steps, 0), factors, converged)
 
     def is_concave(self, few: Array, many: Array) -> Array:
         """Whether the Hessian of the many is negative definite at each point, (n,)."""
-        return ~factor(self.layout, self._differences(few, many)[1])[1]
+        return ~factor(self.layout, self._differences(few, many, np.full(len(few), _DIFFERENCE))[1])[1]
 
-    @property
-    def _difference(self) -> float:
-        """The step of the finite differences. Where the gradient is linear, a long one has the least rounding error."""
-        return 1.0 if self.is_normal else 1e-3
+    def _finer(self, factors: Cholesky) -> Array:
+        """The next step for finite differences, (n,). It can follow a narrow width only if no elimination is needed."""
+        narrowest = 1 / factors.band[:, :, 0].max(axis=1)
+        return np.minimum(_DIFFERENCE, narrowest / 50 if self.are_independent else np.ones(len(narrowest)))
 
     @cached_property
     def _moves(self) -> Array:
         """No move, and then one for each colour, (1 + colour, dimension)."""
-        colours = np.arange(-1, self.layout.gradients)[:, None]
-        return self.join(np.zeros(1), self._difference * (self.layout.colours == colours))
+        return self.join(np.zeros(1), self.layout.colours == np.arange(-1, self.layout.gradients)[:, None])
 
-    def _differences(self, few: Array, many: Array) -> tuple[Array, Array]:
-        """The gradient, (n, many), and minus the Hessian times each colour, (n, colour, many). Both are 0 if NaN."""
-        points = self.join(few, many)[:, None] + self._moves
+    def _differences(self, few: Array, many: Array, lengths: Array) -> tuple[Array, Array]:
+        """The gradient, (n, many), and minus the Hessian times each colour, (n, colour, many). Both are 0 if NaN.
+
+        `lengths` has each point's step, (n,). Where the gradient is linear, a long one has the least rounding error.
+        """
+        points = self.join(few, many)[:, None] + lengths[:, None, None] * self._moves
         slopes = self.slopes(points.reshape(-1, self.dimension)).reshape(len(few), len(self._moves), -1)
         slopes[~np.isfinite(slopes.sum(axis=(1, 2)))] = 0
-        return slopes[:, 0], (slopes[:, :1] - slopes[:, 1:]) / self._difference
+        return slopes[:, 0], (slopes[:, :1] - slopes[:, 1:]) / lengths[:, None, None]
 
-    def _curvature(self, few: Array, many: Array) -> tuple[Array, Cholesky]:
-        """The gradient, (n, many), and the factors of minus the Hessian, shifted where that is needed."""
-        slopes, products = self._differences(few, many)
-        factors, failed = factor(self.layout, products)
-        failures = np.flatnonzero(failed)
+    def _newton(self, few: Array, many: Array, lengths: Array) -> tuple[Array, Cholesky, Array]:
+        """Newton's steps, (n, many), the factors that gave them, and which points are close to a mode, (n,)."""
+        slopes, products = self._differences(few, many, lengths)
+        factors, not_concave = factor(self.layout, products)
+        failures = np.flatnonzero(not_concave)
         for ridge in _RIDGES:
             if len(failures):
-                shifted, failed = factor(self.layout, products[failures], ridge)
+                # In a tail that falls as a power, the step with the curvature's sign changed lands on the mode.
+                diagonal = products[failures[:, None], self.layout.colours, np.arange(len(self.scales))]
+                shifted, failed = factor(self.layout, products[failures], ridge + 2 * np.maximum(-diagonal, 0))
                 factors.put(failures, shifted)
                 failures = failures[failed]
-        return slopes, factors
+        steps, distances = _newton_steps(factors, slopes)
+        return steps, factors, (distances < _CLOSE_ENOUGH) & ~not_concave
 
     def _ascend(self, few: Array, many: Array, steps: Array | None, factors: Cholesky) -> tuple[Array, Array]:
         """Take Newton's step, if there is one, and two more with the same Hessian, which cost far less than a new one.

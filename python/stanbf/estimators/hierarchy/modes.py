@@ -52,7 +52,7 @@ def mass_at_other_modes(many: Many, draws: Array, rng: Generator) -> float:
         uncovered = log_p[1] - log_q[1] > log_p[0] - log_q[0] + _FAR_BELOW
         masses += list(
             np.exp(log_p[1] - found.factors.log_det - log_p[0] + known.factors.log_det)[
-                uncovered & ~known.too_narrow & ~found.too_narrow
+                uncovered & ~known.failed & ~found.failed
             ]
         )
     return float(np.minimum(np.max(masses), np.sum(masses) / 3))

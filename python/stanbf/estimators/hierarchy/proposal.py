@@ -46,7 +46,7 @@ class Many:
     def draw(self, few: Array, rng: Generator, *, alike: bool = False) -> tuple[Array, Array]:
         """Whole points in rows, (repeat * n, dimension), and the log density of their many, (repeat, n).
 
-        Where rounding error swamps that density, it is -inf. The log ratio is then infinite, and is accounted for
+        Where the Laplace approximation failed, that is -inf. The log ratio is then infinite, and is accounted for
         as an overflow is.
 
         Args:
@@ -57,7 +57,7 @@ class Many:
         normals = self.conditional.approximate(few)
         inputs = _opposite_pairs(self.repeats, normals.means[: 1 if alike else None].shape, rng)
         values, log_q = self.shape.draw(few, normals, np.broadcast_to(inputs, (self.repeats, *normals.means.shape)))
-        log_q = np.where(normals.too_narrow, -np.inf, log_q + self._log_det(normals))
+        log_q = np.where(normals.failed, -np.inf, log_q + self._log_det(normals))
         return self.conditional.join(few, normals.restore(values)), log_q
 
     def log_density(self, points: Array) -> Array:

@@ -60,10 +60,9 @@ def find_hierarchy(
         if conditional.cost > most_cost or layout.width * len(scales) > _LARGEST_FACTOR:
             break
         misfit = 0.0
-        if not _misfit(conditional, trial_draws, rng) < _HARMLESS:
+        if not (measured := _misfit(conditional, trial_draws, rng)) < _HARMLESS:
             conditional = replace(conditional, is_normal=False)
-            misfit = 0 if conditional.are_independent else _UNCORRECTED * _misfit(conditional, trial_draws, rng)
-            misfit += _EXTRA_WORK
+            misfit = _EXTRA_WORK + (0 if conditional.are_independent else _UNCORRECTED * measured)
         if misfit + _MISFIT_OF_EACH * len(few) < least:
             best, least = conditional, misfit + _MISFIT_OF_EACH * len(few)
         elif misfit > least:
