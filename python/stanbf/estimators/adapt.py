@@ -168,9 +168,11 @@ def widened(points: Array, weights: Array | None = None) -> Flow:
 
 
 def resample(weights: Array, count: int, rng: Generator) -> Array:
-    """The places of `count` points chosen in proportion to their weights, systematically and then shuffled."""
-    positions = (np.arange(count) + rng.random()) / count
-    return rng.permutation(np.minimum(np.searchsorted(np.cumsum(weights), positions), len(weights) - 1))
+    """The places of `count` points chosen in proportion to their weights, by systematic resampling, in no order."""
+    # Sobol points come in a pattern, from which every other one would be a biased choice.
+    order, positions = rng.permutation(len(weights)), (np.arange(count) + rng.random()) / count
+    chosen = np.minimum(np.searchsorted(np.cumsum(weights[order]), positions), len(weights) - 1)
+    return np.asarray(order[chosen[rng.permutation(count)]])
 
 
 def _refit(

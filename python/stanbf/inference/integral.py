@@ -145,11 +145,12 @@ class Run:
     def _affordable(self) -> int:
         """Proposal points that cost less than a second, or less than the sampling did.
 
-        Timing them would make the answer depend on the machine, so the cost is judged by the amount of data.
+        Timing them would make the answer depend on the machine, so the cost is judged by the size of the problem.
         """
         count = self.draws.values[:, :, 0].size
         steps = float(self.draws.column("n_leapfrog__").sum()) if "n_leapfrog__" in self.draws.columns else 7 * count
-        return int(max(_DATA_IN_A_SECOND / (self.density.data.size + 50), steps, 4 * max(count, 4096)))
+        work = 50 + self.density.data.size + 5 * self.density.dimension
+        return int(max(_DATA_IN_A_SECOND / work, steps, 4 * max(count, 4096)))
 
     def _bound_problems(self, draws: Draws) -> Iterator[Problem]:
         sizes = np.abs(draws.select(self.density.names))
