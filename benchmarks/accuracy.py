@@ -18,7 +18,7 @@ from stanbf import bridge_sampling
 from stanbf.engine.density import Density
 from stanbf.engine.unconstrain import unconstrain
 from stanbf.files import digest
-from stanbf.inference.attempts import integrate
+from stanbf.inference.integrate import integrate
 from stanbf.options.groups import Settings
 
 METHODS = {"normal": "R, normal", "warp3": "R, Warp-III", "stanbf": "stanbf"}

@@ -27,8 +27,8 @@ from stanbf.engine.density import Density
 from stanbf.engine.source import read_source
 from stanbf.estimators.smc import sequential_monte_carlo
 from stanbf.estimators.target import Target
-from stanbf.inference.attempts import integrate
 from stanbf.inference.checked import inspect
+from stanbf.inference.integrate import integrate
 from stanbf.inference.model import Model
 from stanbf.language.program import Program
 from stanbf.options.groups import Settings

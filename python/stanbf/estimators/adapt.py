@@ -22,6 +22,7 @@ from stanbf.estimators.target import Target
 from stanbf.numerics.quadrature import log_sum_exp
 
 _RESAMPLED = 5000
+# Where the density is this many times a fit, the fit does not cover it.
 _LARGE_RATIO = 20
 _DOUBLINGS_WHEN_FLATTENED, _AT_A_FRONTIER = 3, 6
 #: The guards get this share of the points of an estimate, and more while they are exploring.
@@ -94,6 +95,24 @@ class _Pool:
         """The estimate of the log integral."""
         return float(log_sum_exp(self.log_p - self.log_q)) - math.log(self.size)
 
+    @property
+    def tied(self) -> int:
+        """How many of the largest weights are made equal for a fit."""
+        return int(10 + 2 * self.points.shape[1])
+
+    @property
+    def flattening(self) -> float:
+        """The power of the density that is wider than it by as much as the dimension allows."""
+        return max(0.4, 1 / (1 + 4 / math.sqrt(self.points.shape[1])))
+
+    def is_large_enough(self) -> bool:
+        """Whether its effective size supports a fit."""
+        return bool(1 / np.sum(self.weights() ** 2) > min(self.size / 4, 100 + 50 * self.points.shape[1]))
+
+    def has_grown_since(self, known: int) -> bool:
+        """Whether a point after the first `known` far outweighs the rest, as at the end of a ridge that goes on."""
+        return bool(self.size * self.weights(power=self.flattening)[known:].max() > _AT_A_FRONTIER)
+
     def weights(self, tied: int = 1, power: float = 1.0) -> Array:
         """Importance weights for a power of the density. The largest `tied` are made equal, so no few points rule."""
         logs = power * self.log_p - self.log_q
@@ -119,42 +138,37 @@ class _Pool:
         return np.unique(resample(self.weights(), _RESAMPLED, np.random.default_rng(0)), return_counts=True)
 
 
-def adapt(target: Target, start: Adapted, draws: Array, size: int, rng: Generator, rounds: int = 10) -> Adapted:
+def adapt(
+    target: Target, start: Adapted, size: int, rng: Generator, *, rounds: int = 10, draws: Array | None = None
+) -> Adapted:
     """Improve a proposal until it is efficient, or improves no more.
 
     Args:
         target: The density to approximate.
         start: The first proposal.
-        draws: Posterior draws, (n, dimension). If the first proposal proves good, they help to fit the next.
         size: The number of points in a round, a power of two.
         rng: Gives the points.
         rounds: The most to run.
+        draws: Posterior draws, (n, dimension). If the first proposal proves good, they help to fit the next.
     """
-    dimension, current = start.wide.inputs, start
-    pool = _Pool(np.empty((0, dimension)), np.empty(0), np.empty(0), (), size)
-    tied, earlier = 10 + 2 * dimension, 1e-9
-    # This power of the density is wider than it by as much as the dimension allows.
-    power = max(0.4, 1 / (1 + 4 / math.sqrt(dimension)))
+    pool, current, earlier = _Pool(np.empty((0, start.wide.inputs)), np.empty(0), np.empty(0), (), size), start, 1e-9
     for _ in range(rounds):
         known = len(pool.points)
         pool = pool.extended(target, current.guarded(_EXPLORING_SHARE), rng)
-        if len(pool.points) < max(2 * tied, known + 1):
+        if len(pool.points) < max(2 * pool.tied, known + 1):
             break
-        seeds = [*Mixture.of([(1, current.fit)]).components, *(current.peaks if len(pool.proposals) == 1 else ())]
-        before = pool.efficiency(current.fit)
-        trusted = size <= _FEW_POINTS and target.gradient is None and pool.efficiency(start.fit) > _SOUND
-        fit = _refit(target, pool, pool.weights(tied), draws[: len(draws) * trusted], seeds, rng)
-        after = pool.efficiency(fit)
-        enough_points = 1 / np.sum(pool.weights() ** 2) > min(size / 4, 100 + 50 * dimension)
-        if after > 0.98 * before or not enough_points:
-            current = replace(current, fit=fit, wide=widened(pool.points, pool.weights(tied)))
-        current = replace(current, log_z=pool.log_z)
+        trusted = draws if size <= _FEW_POINTS and pool.efficiency(start.fit) > _SOUND else None
+        fit = _refit(target, pool, current, trusted, rng)
+        before, after = pool.efficiency(current.fit), pool.efficiency(fit)
+        is_explored = pool.is_large_enough()
+        if after > 0.98 * before or not is_explored:
+            current = replace(current, fit=fit, wide=widened(pool.points, pool.weights(pool.tied)))
         if current.flattened or pool.has_ridges(current.fit):
-            # While a ridge goes on beyond the pool, some new point at its end outweighs the rest.
-            enough_points &= bool(current.flattened) and size * pool.weights(power=power)[known:].max() < _AT_A_FRONTIER
-            current = replace(current, flattened=_flattened(pool, pool.weights(tied, power), rng))
+            is_explored &= bool(current.flattened) and not pool.has_grown_since(known)
+            current = replace(current, flattened=_flattened(pool, rng))
+        current = replace(current, log_z=pool.log_z)
         # A fit is flattered by the points that it was fitted to, so progress is judged by the round after.
-        if enough_points and (before > _EFFICIENT or min(before / earlier, after / before) < 1.1):
+        if is_explored and (before > _EFFICIENT or min(before / earlier, after / before) < 1.1):
             break
         earlier = before
     return current
@@ -175,13 +189,13 @@ def resample(weights: Array, count: int, rng: Generator) -> Array:
     return np.asarray(order[chosen[rng.permutation(count)]])
 
 
-def _refit(
-    target: Target, pool: _Pool, weights: Array, draws: Array, seeds: Sequence[Flow | StudentT], rng: Generator
-) -> Flow | Mixture:
-    """A flow or, if that is not efficient and one does better, a mixture of normals."""
+def _refit(target: Target, pool: _Pool, current: Adapted, draws: Array | None, rng: Generator) -> Flow | Mixture:
+    """A flow or, if that is not efficient and one does better, a mixture that grows from the current components."""
+    seeds = [*Mixture.of([(1, current.fit)]).components, *(current.peaks if len(pool.proposals) == 1 else ())]
+    weights = pool.weights(pool.tied)
     # Beside draws, the pool counts for its effective size, and a draw for about a third of a point.
-    chosen = resample(weights, int(3 / np.sum(weights**2)) if len(draws) else _RESAMPLED, rng)
-    points = np.vstack([pool.points[chosen], draws])
+    chosen = resample(weights, _RESAMPLED if draws is None else int(3 / np.sum(weights**2)), rng)
+    points = pool.points[chosen] if draws is None else np.vstack([pool.points[chosen], draws])
     best: Flow | Mixture = fit_flow(points, pool.log_p[chosen], target.scores(points))
     efficiency = pool.efficiency(best)
     if len(seeds) > 1 or (efficiency < _EFFICIENT and points.shape[1] <= MOST_MIXED_DIMENSIONS):
@@ -193,8 +207,9 @@ def _refit(
     return best
 
 
-def _flattened(pool: _Pool, weights: Array, rng: Generator) -> Mixture:
-    """A coarse mixture under the weights for a power of the density. Its long components reach past the pool."""
+def _flattened(pool: _Pool, rng: Generator) -> Mixture:
+    """A coarse mixture for a root of the density. Its long components reach past the pool."""
+    weights = pool.weights(pool.tied, pool.flattening)
     *_, finest = islice(_mixtures(pool, resample(weights, _RESAMPLED, rng), ()), _DOUBLINGS_WHEN_FLATTENED)
     return finest
 

@@ -179,4 +179,4 @@ def is_a_ridge(hierarchy: Hierarchical, draws: Array, rng: Generator) -> bool:
         return False
     few = draws[:, hierarchy.many.conditional.few]
     start = Adapted(hierarchy.few, widened(few))
-    return isinstance(adapt(hierarchy.many.integrated_out(rng), start, few[:0], _FEWEST_POINTS, rng, 2).fit, Mixture)
+    return isinstance(adapt(hierarchy.many.integrated_out(rng), start, _FEWEST_POINTS, rng, rounds=2).fit, Mixture)

@@ -43,7 +43,7 @@ def explore(
     """
     adapted = Adapted(first, widened(draws))
     for _ in range(_MOST_SEARCHES):
-        adapted = adapt(target, adapted, draws[:0], size, rng, rounds=3 if adapted.peaks else 10)
+        adapted = adapt(target, adapted, size, rng, rounds=3 if adapted.peaks else 10)
         proposal, ceiling = adapted.guarded(GUARDS_SHARE), adapted.log_z + math.log(_UNCOVERED)
         effort = 1 + len(adapted.peaks)
         harder = Search(search.starts * min(effort, 16), 4 * effort, search.differences * min(effort, 4))

@@ -150,7 +150,11 @@ def _one_fold(hierarchy: Hierarchical, draws: Array, log_p: Array, budget: Budge
     early_few = draws[:, : length // 2, many.conditional.few].reshape(chains * (length // 2), -1)
     try:
         adapted = adapt(
-            many.integrated_out(rng), Adapted(hierarchy.few, widened(early_few)), early_few, budget.in_a_round, rng
+            many.integrated_out(rng),
+            Adapted(hierarchy.few, widened(early_few)),
+            budget.in_a_round,
+            rng,
+            draws=early_few,
         )
     except np.linalg.LinAlgError:
         raise InputError(TOO_WIDE) from None

@@ -16,10 +16,11 @@ from stanbf.engine.source import read_source
 from stanbf.engine.stan_csv import read_stan_csv
 from stanbf.errors import InputError
 from stanbf.files import digest
-from stanbf.inference.attempts import Attempt, integrate
+from stanbf.inference.attempts import Attempt
 from stanbf.inference.checked import Checked, improper_error, inspect, prior_problems
 from stanbf.inference.fit import Fit
 from stanbf.inference.integral import FitDiagnostics, Integral
+from stanbf.inference.integrate import integrate
 from stanbf.inference.model import ForeignModel, Model, point_out_unused_inits
 from stanbf.inference.tuning import Tuning
 from stanbf.language.program import Program
