@@ -72,3 +72,11 @@ def test_a_mixture_is_a_density():
     points, log_q = Mixture.of(parts).transport(rng.normal(size=(3, 50_000)), rng)
     weights = np.exp(normal(points - 0.5) - log_q)
     assert_close(weights.mean(), weights.std() / math.sqrt(len(weights)), 1)
+
+
+def test_a_chain_that_froze_in_rounding_error_is_left_out():
+    draws = normals(1)
+    draws[2] = 1e25
+    found, _ = estimate(draws, lambda x: np.where(x[:, 0] == 1e25, 1e240, normal(x)))
+    assert found.problems == ()
+    assert_close(found.log_integral, found.mcse, 0)

@@ -27,12 +27,18 @@ _NO_START = "no starting point was found."
 _PROBE_BYTES = 2**20
 
 
-def sample(built: Build, data: Data, settings: Settings, *, dense: bool = False) -> Draws:
-    """Run NUTS on a compiled program. With `dense`, it adapts a full metric and not a diagonal one."""
+def sample(built: Build, data: Data, settings: Settings, *, dense: bool = False, first_chain: int = 1) -> Draws:
+    """Run NUTS on a compiled program.
+
+    Args:
+        dense: Adapt a full metric, and not a diagonal one.
+        first_chain: Chains with other numbers have other random streams and starts, under the same seed.
+    """
     inits = read_data(settings.inits).values if isinstance(settings.inits, str) else settings.inits
     options = {
         "seed": settings.seed,
         "chains": settings.chains,
+        "chain_ids": first_chain,
         "iter_warmup": settings.warmup,
         "iter_sampling": settings.samples,
         "adapt_delta": settings.adapt_delta,

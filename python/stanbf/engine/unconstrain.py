@@ -26,12 +26,12 @@ class Unconstrained:
 
     Attributes:
         points: (chain, draw, dimension).
-        on_bound: How many draws were stored on or beyond a bound, and had to be moved off it.
+        on_bound: How many draws were stored on or beyond a bound, and had to be moved off it, (chain,).
         bound_names: The parameters in which that happened.
     """
 
     points: Array
-    on_bound: int
+    on_bound: Array
     bound_names: tuple[str, ...]
 
 
@@ -55,7 +55,8 @@ def unconstrain(draws: Draws, density: Density, rng: Generator) -> Unconstrained
         nearby = [density.as_sampled(_to_points(rows, density, sums, precision)[0]) for rows in jittered]
         require_same_density(draws.column("lp__").ravel()[kept], density.as_sampled(points[kept]), np.stack(nearby))
     names = {variable_of(density.free_names[place]) for place in np.flatnonzero(moved.any(axis=0))}
-    return Unconstrained(points.reshape(*stored.shape[:2], -1), int(moved.any(axis=1).sum()), tuple(sorted(names)))
+    on_bound = moved.any(axis=1).reshape(stored.shape[:2]).sum(axis=1)
+    return Unconstrained(points.reshape(*stored.shape[:2], -1), on_bound, tuple(sorted(names)))
 
 
 def _jittered(values: Array, precision: float, rng: Generator) -> Array:

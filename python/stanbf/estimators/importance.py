@@ -27,6 +27,8 @@ from stanbf.numerics.conditions import reproducible
 
 _REPLICATES = 32
 _WITNESSES = 400
+# A chain has run away if it is this many of the usual deviations from the others.
+_RUNAWAY = 100
 # Above this dimension a flow cannot be fitted from weighted points.
 _MOST_ADAPTED = 250
 _MOST_POINTS = 2**17
@@ -63,15 +65,24 @@ def importance_sampling(
     rng = np.random.default_rng([seed, 0x15])
     with reproducible():
         log_p = np.stack([target(chain) for chain in draws])
-        convergence, rows = assess(draws, log_p, names), draws.reshape(log_p.size, -1)
+        convergence, kept = assess(draws, log_p, names), usable_chains(draws)
+        rows = draws[kept].reshape(-1, draws.shape[2])
         try:
-            for plan in _plans(target, draws, log_p, evaluations, rng):
+            for plan in _plans(target, draws[kept], log_p[kept], evaluations, rng):
                 estimate = judged(_findings(target, plan, rows, convergence, mcse, rng), names, seed)
                 if estimate.reliable:
                     break
         except np.linalg.LinAlgError:
             raise InputError(TOO_WIDE) from None
-        return estimate, _resampled(target, plan, len(rows), rng).reshape(draws.shape)
+        return estimate, _resampled(target, plan, log_p.size, rng).reshape(draws.shape)
+
+
+def usable_chains(draws: Array) -> Array | slice:
+    """All but any that ran away to where the density is rounding error, and froze there, if most did not."""
+    centres, spreads = np.median(draws[:, ::10], axis=1), draws.std(axis=1)
+    ran_away = (np.abs(centres - np.median(centres, axis=0)) > _RUNAWAY * np.median(spreads, axis=0)).any(axis=1)
+    ran_away &= (spreads <= 1e-12 * np.abs(centres)).any(axis=1)
+    return ~ran_away if 0 < ran_away.mean() < 0.5 else slice(None)
 
 
 def _findings(

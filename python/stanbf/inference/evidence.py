@@ -166,7 +166,7 @@ def _problems_of_the_sum(checked: Checked, integral: Integral, wanted: float | N
 def _sample(model: Model | ForeignModel, tuning: Tuning) -> Draws:
     if isinstance(model, ForeignModel):
         raise InputError("a bridgestan.StanModel has no sampler. Give its posterior draws with `draws`.")
-    return sample(model.built, model.data, tuning.settings, dense=tuning.dense)
+    return sample(model.built, model.data, tuning.settings, dense=tuning.dense, first_chain=tuning.first_chain)
 
 
 def _read_draws(draws: Any) -> Draws:

@@ -13,7 +13,7 @@ from stanbf.engine.draws import Draws, display_name, variable_of
 from stanbf.engine.unconstrain import Unconstrained, unconstrain
 from stanbf.estimators.bridge import bridge_sampling
 from stanbf.estimators.estimate import BridgeEstimate, Diagnostics
-from stanbf.estimators.importance import importance_sampling
+from stanbf.estimators.importance import importance_sampling, usable_chains
 from stanbf.estimators.target import Target
 from stanbf.inference.divergences import count_divergences, explained_by_walls
 from stanbf.inference.labels import Symmetry, find_symmetry
@@ -120,7 +120,7 @@ class Run:
         diagnostics = FitDiagnostics(
             **asdict(found.diagnostics),
             divergences=count_divergences(self.draws),
-            on_bound=self.free.on_bound,
+            on_bound=int(self.free.on_bound.sum()),
             divergences_at_walls=at_walls,
             solver_error=self.density_error or None,
             labellings=math.factorial(len(self.symmetry.key)) if self.symmetry else None,
@@ -153,9 +153,10 @@ class Run:
         return int(max(_DATA_IN_A_SECOND / work, steps, 4 * max(count, 4096)))
 
     def _bound_problems(self, draws: Draws) -> Iterator[Problem]:
+        chains = slice(None) if draws is self.draws else usable_chains(self.free.points)
         sizes = np.abs(draws.select(self.density.names))
         extreme = ((sizes > 0) & (sizes < _SMALLEST)) | (sizes > _LARGEST)
-        count = self.free.on_bound + int(extreme.any(axis=2).sum())
+        count = int(self.free.on_bound[chains].sum()) + int(extreme.any(axis=2).sum())
         if count > DRAWS_ON_BOUND.limit * sizes[:, :, 0].size:
             beyond = {variable_of(self.density.names[place]) for place in np.flatnonzero(extreme.any(axis=(0, 1)))}
             names = sorted(beyond.union(self.free.bound_names))

@@ -37,10 +37,11 @@ _SHORT_WARMUP = 150
 
 @dataclass(frozen=True)
 class Tuning:
-    """How to run the sampler. With `dense`, it adapts a full metric and not a diagonal one."""
+    """How to run the sampler. The fields are the arguments of `sample`."""
 
     settings: Settings
     dense: bool
+    first_chain: int = 1
 
     def changes_from(self, original: Settings) -> dict[str, int | float | str]:
         """The settings that differ from those."""
@@ -80,8 +81,7 @@ def retuned(first: Tuning, found: Integral) -> Tuning | None:
         # Deeper trees already cost four times as much.
         wanted |= {"max_treedepth": _DEEPER_TREES, "samples": settings.samples}
     changed = settings.changed({name: value for name, value in wanted.items() if name not in settings.given})
-    second = Tuning(changed, bool(dense))
-    return None if second == first else second
+    return None if (changed, dense) == (settings, first.dense) else Tuning(changed, bool(dense), 1 + settings.chains)
 
 
 def with_one_remedy(found: Integral, tuning: Tuning, attempts: int, *, sampled: bool) -> tuple[Problem, ...]:
