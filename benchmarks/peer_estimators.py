@@ -38,7 +38,7 @@ if __name__ == "__main__":
         import morphZ
 
         rows = draws.reshape(log_p.size, -1)
-        found = morphZ.evidence(rows, log_density, log_p.ravel(), n_resamples=5000, morph_type="pair", tol=1e-6)
+        found = morphZ.evidence(rows, log_density, log_p.ravel(), n_resamples=5000, tol=1e-6)
         return float(found[0][0])
 
     for file in sys.argv[4:]:

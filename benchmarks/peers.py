@@ -9,6 +9,7 @@ import numpy as np
 from accuracy import Runs, by_stanbf, column, write_points
 from cases import HERE, WORK, Case, fresh, mixed
 from measure import print_table
+from stanbf.files import digest
 
 PEERS = {"harmonic": "harmonic==1.3.1", "morphZ": "morphZ==0.4.4"}
 PROBLEMS = ("product", "dose", "lifetimes", "nested", "slopes_20")
@@ -22,9 +23,12 @@ def by_peer(case: Case, peer: str) -> Runs:
         subprocess.run([folder / "bin" / "pip", "install", "--quiet", "bridgestan", *PEERS.values()], check=True)
         (folder / "done").touch()
     files, _ = write_points(case, FITS)
-    command = [folder / "bin" / "python", HERE / "peer_estimators.py", case.built().library, case.data_file(), peer]
-    lines = subprocess.run([*command, *files], check=True, capture_output=True, text=True).stdout.splitlines()
-    return [json.loads(line) for line in lines if line.startswith("{")]
+    kept = WORK / f"{peer}-{digest(*(file.name for file in files))[:16]}.txt"
+    if not kept.exists():
+        script = [folder / "bin" / "python", HERE / "peer_estimators.py"]
+        command = [*script, case.built().library, case.data_file(), peer, *files]
+        kept.write_bytes(subprocess.run(command, check=True, capture_output=True).stdout)
+    return [json.loads(line) for line in kept.read_text().splitlines() if line.startswith("{")]
 
 
 def row(case: Case) -> list[object]:

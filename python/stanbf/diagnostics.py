@@ -102,7 +102,7 @@ INFINITE_DENSITY = Diagnostic(
     "exceeds both {limit:.1%} and the error",
     message="the density is infinite or lost in rounding at {percent:.2g}% of the proposal points, as when a value "
     "rounds to its bound or a scale is next to 0. Their mass is missing.",
-    remedy="Reparameterise, on the log or logit scale for example, or use a prior with less mass at the bound.",
+    remedy="Reparameterise, in non-centred form or on the log or logit scale, or put less prior mass at the bound.",
 )
 POOR_OVERLAP = Diagnostic(
     code="poor_overlap",
@@ -153,7 +153,7 @@ PRECISION_LIMIT = Diagnostic(
     code="precision_limit",
     cause="The error that `mcse` asks for was not reached",
     message="the error is {mcse:.2g}, not the {wanted:.2g} that is needed, {reason}.",
-    remedy=f"You can also raise {Option('mcse')}.",
+    remedy=f"A larger {Option('mcse')} asks for less.",
 )
 PRIOR_UNKNOWN = Diagnostic(
     code="prior_unknown",

@@ -8,7 +8,7 @@ from scipy import special, stats
 
 import stanbf
 from cases import fresh, listed
-from support import PROBLEMS, assert_close, assert_evidence, write
+from support import PROBLEMS, assert_close, assert_evidence, log_integral, write
 
 pytestmark = pytest.mark.compiles
 
@@ -156,3 +156,33 @@ def test_the_error_holds_where_a_mixture_has_thin_arms():
     for seed in range(5):
         found = stanbf.evidence(write("m.stan", TRUNCATED), {"N": 14, "y": y}, priors="as-written", seed=seed)
         assert_evidence(found, special.logsumexp(logs))
+
+
+# Exchangeable parameters with a mode for each sign, or else with a spike at 0.
+SEPARATE = """
+data { int N; vector[N] y; real spike; }
+parameters { vector[N] theta; }
+model {
+  if (spike == 0) {
+    theta ~ normal(0.3, 1);
+    y ~ normal(square(theta), 0.3);
+  } else {
+    for (n in 1:N) target += log_mix(0.5, normal_lpdf(theta[n] | 0, spike), normal_lpdf(theta[n] | 0, 3));
+    y ~ normal(theta, 1);
+  }
+}
+"""
+
+
+@pytest.mark.parametrize("count", [3, 5])
+def test_modes_where_components_are_tied_are_found_after_relabelling(count):
+    data = {"N": count, "y": [4] * count, "spike": 0}
+    each = log_integral(lambda theta: stats.norm.pdf(theta, 0.3) * stats.norm.pdf(4, theta**2, 0.3), -4, 4)
+    assert_evidence(stanbf.evidence(write("m.stan", SEPARATE), data, priors="as-written", seed=1), count * each)
+
+
+@pytest.mark.parametrize(("y", "spike"), [([3.6, 4], 0.01), ([3, 3.5, -4], 0.001), (np.linspace(4, 5, 15), 0.001)])
+def test_a_spike_that_no_chain_enters_is_counted(y, spike):
+    data = {"N": len(y), "y": y, "spike": spike}
+    truth = np.log(sum(stats.norm.pdf(y, 0, math.hypot(1, width)) for width in (spike, 3)) / 2).sum()
+    assert_evidence(stanbf.evidence(write("m.stan", SEPARATE), data, priors="as-written", seed=1), truth, cap=0.02)

@@ -28,7 +28,7 @@ from stanbf.estimators.folds import Folds, make_folds
 from stanbf.estimators.hierarchy.modes import missed_mass_in_hierarchy
 from stanbf.estimators.hierarchy.proposal import Hierarchical
 from stanbf.estimators.meng_wong import Solution, average, solve_bridge
-from stanbf.estimators.modes import largest_mass, missed_peaks
+from stanbf.estimators.modes import missed_peaks, missed_spikes, total_mass
 from stanbf.estimators.precision import solve_to_precision
 from stanbf.estimators.proposal import Replicates
 from stanbf.estimators.target import Target
@@ -83,9 +83,17 @@ def bridge_sampling(
         (1.84, True)
     """
     seed = Settings.of({"seed": seed, "mcse": mcse}).seed
-    points, target = np.asarray(draws, dtype=float), Target(log_density, gradient)
-    labels = _labels_of_usable_draws(points, names, gradient is not None)
     most = validated(Option("proposals"), _Proposals, proposals) if proposals else None
+    return bridge(
+        np.asarray(draws, dtype=float), Target(log_density, gradient), most, seed=seed, mcse=mcse, names=names
+    )
+
+
+def bridge(
+    points: Array, target: Target, most: int | None, *, seed: int, mcse: float | None, names: Sequence[str] | None
+) -> BridgeEstimate:
+    """`bridge_sampling` for arguments that have been validated. `most` is its cap on the proposal points."""
+    labels = _labels_of_usable_draws(points, names, target.gradient is not None)
     with reproducible():
         # The stream differs from that of the bare seed, from which the caller may have made the draws.
         rng = np.random.default_rng([seed, 0xB21D6E])
@@ -167,10 +175,9 @@ def _missed_mass(target: Target, points: Array, folds: Folds, log_z: float, rng:
     """The relative mass where density / proposal is so high that no draw or proposal point has been there."""
     ceiling = max(float(folds.at_draws[0].max()), log_z + math.log(1000))
     draws, proposal = points.reshape(-1, points.shape[2]), folds.samples[0].proposal
+    in_spikes = total_mass(missed_spikes(target, draws, proposal.log_density, log_z, rng))
     if isinstance(proposal, Hierarchical):
-        return missed_mass_in_hierarchy(
-            proposal, draws[:: math.ceil(len(draws) / 400)], ceiling, log_z, folds.search, rng
-        )
-    return largest_mass(
-        missed_peaks(target, draws, lambda x: proposal.log_density(x) + ceiling, log_z, folds.search, rng)
-    )
+        some = draws[:: math.ceil(len(draws) / 400)]
+        return in_spikes + missed_mass_in_hierarchy(proposal, some, ceiling, log_z, folds.search, rng)
+    peaks = missed_peaks(target, draws, lambda x: proposal.log_density(x) + ceiling, log_z, folds.search, rng)
+    return in_spikes + total_mass(peaks)

@@ -133,7 +133,8 @@ def first_hierarchy(target: Target, draws: Array, gradients: int, rng: Generator
         rng: Gives the probes.
     """
     chains, length, dimension = draws.shape
-    if target.gradient is None or dimension < 2:
+    # The search for modes of the few cannot pass between labellings, so a small mixture is better served whole.
+    if target.gradient is None or dimension < 2 or (target.in_order and dimension <= MOST_MIXED_DIMENSIONS):
         return None
     thin = math.ceil(chains * length / max(_MOST_TRAINING_VALUES // dimension, _FEWEST_TRAINING_DRAWS))
     training = draws[:, ::thin].reshape(-1, dimension)

@@ -7,7 +7,7 @@ from stanbf.arrays import Array, Generator
 from stanbf.estimators.adapt import GUARDS_SHARE, Adapted, adapt, widened
 from stanbf.estimators.flow.proposal import Flow
 from stanbf.estimators.mixture import Mixture
-from stanbf.estimators.modes import Search, largest_mass, missed_peaks
+from stanbf.estimators.modes import Search, missed_peaks, missed_spikes, total_mass
 from stanbf.estimators.student import StudentT
 from stanbf.estimators.target import Target
 
@@ -39,7 +39,7 @@ def explore(
         rng: Gives the points and the starts.
 
     Returns:
-        The guarded proposal, and the largest relative mass that the last search found it to lack.
+        The guarded proposal, and the relative mass that the last search found it to lack.
     """
     adapted = Adapted(first, widened(draws))
     for _ in range(_MOST_SEARCHES):
@@ -48,8 +48,9 @@ def explore(
         effort = 1 + len(adapted.peaks)
         harder = Search(search.starts * min(effort, 16), 4 * effort, search.differences * min(effort, 4))
         peaks = missed_peaks(smooth, draws, lambda x: proposal.log_density(x) + ceiling, adapted.log_z, harder, rng)  # noqa: B023
+        peaks += missed_spikes(smooth, draws, proposal.log_density, adapted.log_z, rng)
         added = [StudentT.like_a_normal(peak.place, peak.root) for peak in peaks if peak.mass > NEGLIGIBLE]
         if not added or len(adapted.peaks) + len(added) > MOST_PEAKS:
             break
         adapted = replace(adapted, peaks=(*adapted.peaks, *added))
-    return proposal, largest_mass(peaks)
+    return proposal, total_mass(peaks)

@@ -20,6 +20,7 @@ from stanbf.estimators.explore import NEGLIGIBLE, explore, explore_all
 from stanbf.estimators.hierarchy.modes import mass_at_other_modes
 from stanbf.estimators.hierarchy.proposal import Hierarchical
 from stanbf.estimators.meng_wong import solve_importance
+from stanbf.estimators.modes import missed_spikes, total_mass
 from stanbf.estimators.precision import solve_to_precision
 from stanbf.estimators.proposal import Proposal, Replicates, even_normals
 from stanbf.estimators.target import Target
@@ -122,6 +123,9 @@ def _plans(target: Target, draws: Array, log_p: Array, evaluations: int, rng: Ge
     if hierarchy and flow and not is_better(hierarchy, flow, _witnesses(rows)[::3], rng):
         hierarchy = None
     elsewhere = mass_at_other_modes(hierarchy.many, _witnesses(rows), rng) if hierarchy else 0.0
+    if hierarchy:
+        log_z = float(np.median(target(_witnesses(rows)[::8]) - hierarchy.log_density(_witnesses(rows)[::8])))
+        elsewhere += total_mass(missed_spikes(target, rows, hierarchy.log_density, log_z, rng))
     if flow and (not hierarchy or not elsewhere < NEGLIGIBLE or is_a_ridge(hierarchy, rows, rng)):
         points = min(evaluations, _MOST_POINTS)
         mixture, missed = explore_all(target, rows, flow, points, rng)

@@ -18,10 +18,13 @@ class Target:
     Attributes:
         log_density: Maps points in rows, (n, dimension), to their log density, (n,).
         gradient: Maps them to its gradient, (n, dimension), if that is known.
+        in_order: For a density that is confined to one labelling of some components, maps any points to that
+            labelling. The gradient must then be that of the density without this confinement.
     """
 
     log_density: ArrayFunction
     gradient: ArrayFunction | None = None
+    in_order: ArrayFunction | None = None
 
     def __call__(self, points: Array) -> Array:
         """The log density, (n,). NaN counts as zero density, as it does for Stan's sampler.

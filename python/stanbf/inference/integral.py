@@ -11,7 +11,7 @@ from stanbf.diagnostics import DIVERGENCES, DRAWS_ON_BOUND, Problem
 from stanbf.engine.density import Density
 from stanbf.engine.draws import Draws, display_name, variable_of
 from stanbf.engine.unconstrain import Unconstrained, unconstrain
-from stanbf.estimators.bridge import bridge_sampling
+from stanbf.estimators.bridge import bridge
 from stanbf.estimators.estimate import BridgeEstimate, Diagnostics
 from stanbf.estimators.importance import importance_sampling, usable_chains
 from stanbf.estimators.target import Target
@@ -85,14 +85,9 @@ class Run:
 
     def bridge(self, mcse: float | None = None) -> Integral:
         """The estimate by bridge sampling, which rests on the draws."""
-        found = bridge_sampling(
-            self._points(),
-            self._target().log_density,
-            gradient=self.density.gradient,
-            seed=self.seed,
-            mcse=self._own_share(mcse),
-            proposals=self._affordable(),
-            names=self._names(),
+        share = self._own_share(mcse)
+        found = bridge(
+            self._points(), self._target(), self._affordable(), seed=self.seed, mcse=share, names=self._names()
         )
         divergences, at_walls = count_divergences(self.draws) or 0, None
         if found.diagnostics.rejected and divergences > DIVERGENCES.limit * found.diagnostics.draws:
@@ -133,7 +128,9 @@ class Run:
         return self.symmetry.in_order(self.free.points) if self.symmetry else self.free.points
 
     def _target(self) -> Target:
-        return Target(self.symmetry.log_density if self.symmetry else self.density, self.density.gradient)
+        if self.symmetry:
+            return Target(self.symmetry.log_density, self.density.gradient, self.symmetry.in_order)
+        return Target(self.density, self.density.gradient)
 
     def _names(self) -> list[str]:
         return [display_name(name) for name in self.density.free_names]

@@ -40,14 +40,20 @@ class Symmetry:
     key: Array
 
     def in_order(self, points: Array) -> Array:
-        """Each draw, (chain, draw, dimension), relabelled so that the key increases."""
-        values = np.stack([self.density.constrain(chain) for chain in points]).reshape(-1, len(self.density.names))
-        relabelled = _relabelled(values, self.axes, np.argsort(values[:, self.key], axis=1))
-        return self.density.unconstrain(relabelled).reshape(points.shape)
+        """Each point, (..., dimension), relabelled so that the key increases.
+
+        One with a value that has rounded to its bound cannot be relabelled, and is left as it is.
+        """
+        rows = points.reshape(-1, points.shape[-1])
+        values = self.density.constrain(rows)
+        relabelled = self.density.unconstrain(_relabelled(values, self.axes, np.argsort(values[:, self.key], axis=1)))
+        return np.where(np.isfinite(relabelled).all(axis=1, keepdims=True), relabelled, rows).reshape(points.shape)
 
     def log_density(self, points: Array) -> Array:
         """K! times the program's density where the key increases, and zero elsewhere. It has the same integral."""
-        ordered = (np.diff(self.density.constrain(points)[:, self.key], axis=1) >= 0).all(axis=1)
+        keys = self.density.constrain(points)[:, self.key]
+        # Relabelling can leave values that were tied out of order by a rounding error.
+        ordered = (np.diff(keys, axis=1) >= -1e-12 * np.abs(keys[:, 1:])).all(axis=1)
         return np.where(ordered, self.density(points) + math.lgamma(len(self.key) + 1), -np.inf)
 
 
@@ -61,8 +67,8 @@ def find_symmetry(density: Density, points: Array) -> Symmetry | None:
             keys = [key for key in _possible_keys(chosen) if _are_kept_apart(values[:, :, key])]
             if keys:
                 symmetry = Symmetry(density, chosen, max(keys, key=lambda key: _separation(values[:, :, key])))
-                # A value that has rounded to its bound cannot be relabelled.
-                return symmetry if np.isfinite(symmetry.in_order(points)).all() else None
+                is_in_order = all(np.isfinite(symmetry.log_density(symmetry.in_order(chain))).all() for chain in points)
+                return symmetry if is_in_order else None
     return None
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from stanbf.arrays import Array, Generator
 from stanbf.estimators.hierarchy.proposal import Hierarchical, Many
-from stanbf.estimators.modes import Search, far_starts, largest_mass, missed_peaks
+from stanbf.estimators.modes import Search, far_starts, missed_peaks, total_mass
 
 # A mode of the many is not covered if the proposal is too low there by this much, in logs.
 _FAR_BELOW = 7.0
@@ -17,7 +17,7 @@ _STARTS_OF_EACH_KIND = 4
 def missed_mass_in_hierarchy(
     proposal: Hierarchical, draws: Array, ceiling: float, log_z: float, search: Search, rng: Generator
 ) -> float:
-    """The largest relative mass that is missed, at another mode of the few or of the many.
+    """The relative mass that is missed, at another mode of the few or of the many.
 
     Args:
         proposal: What the estimate used.
@@ -29,7 +29,7 @@ def missed_mass_in_hierarchy(
     """
     marginal, few = proposal.many.integrated_out(rng, smooth=True), draws[:, proposal.many.conditional.few]
     peaks = missed_peaks(marginal, few, lambda x: proposal.few.log_density(x) + ceiling, log_z, search, rng)
-    return float(np.maximum(largest_mass(peaks), mass_at_other_modes(proposal.many, draws, rng)))
+    return float(np.maximum(total_mass(peaks), mass_at_other_modes(proposal.many, draws, rng)))
 
 
 def mass_at_other_modes(many: Many, draws: Array, rng: Generator) -> float:
