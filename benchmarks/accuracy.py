@@ -68,7 +68,7 @@ def column(runs: Runs, key: str) -> np.ndarray:
 
 
 def main(problems: list[Case], fits: int) -> dict[str, list[float]]:
-    rmse, accuracy_rows, cost_rows, covered, unreliable = {}, [], [], [], []
+    rmse, accuracy_rows, cost_rows, covered, unreliable, fooled = {}, [], [], [], [], 0
     for case in problems:
         files, dimension = write_points(case, fits)
         sampling = np.mean([case.fit(seed)[1] for seed in range(1, fits + 1)])
@@ -79,6 +79,8 @@ def main(problems: list[Case], fits: int) -> dict[str, list[float]]:
         covered.append(
             np.mean(np.abs(column(ours, "log_ml") - case.log_ml) <= 2 * np.hypot(column(ours, "mcse"), case.error))
         )
+        off = np.abs(column(ours, "log_ml") - case.log_ml) > 4 * np.hypot(column(ours, "mcse"), case.error)
+        fooled += int(np.sum(off * column(ours, "reliable")))
         unreliable.append(1 - column(ours, "reliable").mean())
         ratio = min(errors[:2]) / errors[2]
         accuracy_rows.append(
@@ -100,6 +102,7 @@ def main(problems: list[Case], fits: int) -> dict[str, list[float]]:
     print(
         f"Geometric mean ratio {gain:.1f}; within 2 errors {np.mean(covered):.1%}; unreliable {np.mean(unreliable):.1%}"
     )
+    print(f"Reliable, yet over 4 errors off: {fooled}\n")
     return rmse
 
 

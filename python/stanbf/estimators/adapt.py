@@ -125,8 +125,8 @@ class _Pool:
 
     def has_ridges(self, fit: Flow | Mixture) -> bool:
         """Whether the density needs a mixture, or has mass where the fit is far too low, and a mixture could help."""
-        is_small = 1 < self.points.shape[1] <= MOST_MIXED_DIMENSIONS
-        return isinstance(fit, Mixture) or (is_small and self._ratios(fit).max() > _LARGE_RATIO)
+        can_follow = 1 < self.points.shape[1] <= MOST_MIXED_DIMENSIONS and self.size > _FEW_POINTS
+        return isinstance(fit, Mixture) or (can_follow and self._ratios(fit).max() > _LARGE_RATIO)
 
     def _ratios(self, fit: Flow | Mixture) -> Array:
         chosen, _ = self._typical

@@ -54,6 +54,11 @@ class Budget:
         return int(2 ** round(math.log2(max(self.points / 6, 256))))
 
     @property
+    def rounds(self) -> int:
+        """The most rounds before a bridge. Where the points are limited by their cost, so are the rounds."""
+        return 10 if self.points in (_MOST_POINTS, _MOST_POINTS_IF_NORMAL) else 2
+
+    @property
     def draws(self) -> int:
         """How many posterior draws are bridged to."""
         return max(self.points // 12, 200)

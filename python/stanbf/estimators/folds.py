@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -66,7 +67,9 @@ class Folds:
     def solve(self, samples: Sequence[Replicates]) -> list[Solution]:
         """The estimate in each fold, once it has proposal points."""
         parts = zip(self.at_draws, samples, self._effective_draws, strict=True)
-        return [solve_bridge(at_draws, sample.log_ratios, effective) for at_draws, sample, effective in parts]
+        # Proposal points that share their few are worth about one, so a draw counts for that many of them.
+        repeats = samples[0].proposal.repeats
+        return [solve_bridge(at_draws, sample.log_ratios, repeats * effective) for at_draws, sample, effective in parts]
 
     @cached_property
     def _effective_draws(self) -> list[float]:
@@ -89,7 +92,9 @@ def make_folds(
             is used.
     """
     chains, length, dimension = draws.shape
-    early, late, choosing = slice(length // 2), slice(length // 2, None), rng.spawn(1)[0]
+    early, late = slice(length // 2), slice(length // 2, None)
+    # Choosing has a stream of its own, so that it leaves a flow's points as they would have been without it.
+    choosing = np.random.default_rng(deepcopy(rng).integers(2**63))
     fault = size_fault(*draws.shape, sparse=False)
     flow = cache(lambda: fit_flow_to(target, draws[:, early], log_p[:, early]))
     judged = 0
@@ -154,6 +159,7 @@ def _one_fold(hierarchy: Hierarchical, draws: Array, log_p: Array, budget: Budge
             Adapted(hierarchy.few, widened(early_few)),
             budget.in_a_round,
             rng,
+            rounds=budget.rounds,
             draws=early_few,
         )
     except np.linalg.LinAlgError:
