@@ -277,3 +277,58 @@ def test_every_parameter_with_no_prior_is_named_with_one_that_suits_it():
         stanbf.evidence(write("m.stan", text + "model { y ~ normal(a + u + S[1, 1], s); }"), {"y": 1})
     suggestions = ["a ~ normal(CENTRE, SIZE)", "s ~ exponential(1.0 / SIZE)", "u ~ normal(2, SIZE)", "S ~ inv_wishart("]
     assert all(suggestion in str(raised.value) for suggestion in suggestions)
+
+
+IN_UNITS = """data { int T; real u; real level; int anchored; int sampled; real y; }
+parameters {
+  real<lower=0> q; vector[T] walk;
+  real mu; real<lower=0> s; real<lower=-1, upper=1> rho; vector[T] ar;
+  real m; real<lower=0> tau; vector[8] theta; vector[8] written;
+  real c; vector<lower=-u, upper=u>[3] boxed;
+  real<lower=0> w; vector<lower=0>[sampled] cut; vector[2 * sampled] heavy;
+}
+model {
+  q ~ normal(0, u);
+  if (anchored) walk[1] ~ normal(level * u, 5 * u);
+  walk[2:T] ~ normal(walk[1:T - 1], q);
+  mu ~ normal(level * u, 5 * u); s ~ normal(0, u); rho ~ uniform(-1, 1);
+  ar[1] ~ normal(mu, 5 * u);
+  ar[2:T] ~ normal(mu + rho * (ar[1:T - 1] - mu), s);
+  m ~ normal(level * u, 5 * u); tau ~ cauchy(0, u);
+  theta ~ normal(m, tau);
+  written - m ~ normal(0, tau);
+  c ~ normal(0, u); boxed ~ normal(c, u);
+  w ~ normal(0, u); cut ~ normal(u, w);
+  if (sampled) { heavy[1] ~ student_t(4, 0, u); heavy[2] ~ student_t(4, heavy[1], u); }
+  y ~ normal(walk[T] + ar[T] + sum(theta) + sum(written) + sum(boxed) + sum(cut) + sum(heavy), u);
+}"""
+
+
+def prior_in(unit, **changes):
+    data = {"T": 40, "u": unit, "level": 0, "anchored": 1, "sampled": 0, "y": 0.3 * unit}
+    return explained(IN_UNITS, data | changes).prior
+
+
+def four_halves_and_a_box():
+    box = integrate.quad(lambda c: stats.norm.pdf(c) * (special.ndtr(1 - c) - special.ndtr(-1 - c)) ** 3, -9, 9)[0]
+    return math.log(box) - 4 * LOG2
+
+
+@pytest.mark.parametrize("level", [0, 10])
+@pytest.mark.parametrize("unit", [1e-6, 1e-3, 0.01, 1, 100, 1e3, 1e4, 1e5, 1e6])
+def test_the_constant_is_the_same_in_any_units(unit, level):
+    prior = prior_in(unit, level=level)
+    assert (prior.status, prior.log_constant) == ("corrected", pytest.approx(four_halves_and_a_box(), abs=1e-6))
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1e6])
+def test_a_sampled_constant_is_the_same_in_any_units(unit):
+    cut = integrate.quad(lambda w: 2 * stats.norm.pdf(w) * special.ndtr(1 / w), 0, 9)[0]
+    prior, expected = prior_in(unit, sampled=1), four_halves_and_a_box() + math.log(cut)
+    assert (prior.status, prior.log_constant) == ("corrected", pytest.approx(expected, abs=0.005))
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1, 1e6])
+def test_a_walk_with_no_start_is_improper_in_any_units(unit):
+    prior = prior_in(unit, anchored=0)
+    assert (prior.status, {part.parameter for part in prior.improper}) == ("improper", {"q", "walk"})

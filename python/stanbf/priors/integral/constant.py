@@ -14,6 +14,7 @@ from stanbf.numerics.conditions import reproducible
 from stanbf.priors.integral.elimination import eliminate
 from stanbf.priors.integral.joint import is_normalised
 from stanbf.priors.integral.remainder import Factor, Remainder, Step
+from stanbf.priors.integral.units import find_units
 from stanbf.priors.integral.walls import find_walls
 from stanbf.priors.roles.findings import Findings
 from stanbf.priors.roles.rules import Rule
@@ -96,7 +97,8 @@ def integrate_prior(found: Findings, bounds: dict[Switch, Rule], evaluator: Eval
         parts = [(f.parameters, partial(remainder.values, [f])) for f in factors]
         probes = points_that_pass(partial(remainder.values, factors), parts, evaluator.density)[:_PROBES]
         if len(probes) >= (3 if parameters else 1):
-            steps = list(eliminate(replace(remainder, probes=probes), seed))
+            remainder = replace(remainder, probes=probes)
+            steps = list(eliminate(replace(remainder, units=find_units(remainder)), seed))
         else:
             steps = [Step(parameters, factors, None, "unknown")]
     return Integrated(found, bounds, evaluator, steps, _verdict(evaluator.program, steps))

@@ -103,7 +103,8 @@ def _settle(step: Step, mass: Mass, remainder: Remainder, changes_at: ArrayFunct
     if not (neighbours := remainder.neighbours(step.parameters)):
         return step
     origin, names = remainder.probes[0], frozenset(other.name for other in neighbours)
-    tests = _other_values(neighbours, remainder, 5)
+    # A normal has one shape at every size, and its closed form is most precise at sizes like those of the probes.
+    tests = _other_values(neighbours, remainder, 5, in_own_units=step.method != "closed form")
     tests = tests[np.isfinite(remainder.values(step.factors, tests))]
     if len(tests) < 2:
         return None
@@ -157,13 +158,19 @@ def _if_constant(step: Step, remainder: Remainder, tests: Array, changes: Array)
     return None
 
 
-def _other_values(neighbours: list[Parameter], remainder: Remainder, count: int) -> Array:
-    """Points that differ from the first probe in the neighbours alone: three other probes, and then far ones."""
+def _other_values(neighbours: list[Parameter], remainder: Remainder, count: int, *, in_own_units: bool = True) -> Array:
+    """Points that differ from the first probe in the neighbours alone: three other probes, and then far ones.
+
+    The first two far ones, and half of the rest, may be in the neighbours' own units.
+    """
     places, probes = np.concatenate([other.free for other in neighbours]), remainder.probes
     tests = varied(probes[0], places, probes[np.arange(1, count + 1) % len(probes)][:, places])
     tests[3:5, places] = np.array([[4.0], [-4.0]]) * np.abs(tests[3:5, places]) ** 0.25
     spreads = np.geomspace(1, 12, count - 5)[:, None]
     tests[5:, places] = spreads * np.random.default_rng(0).normal(size=(count - 5, len(places)))
+    if in_own_units:
+        own = np.ix_(np.array([3, 4, *range(5, count, 2)]), places)
+        tests[own] = remainder.units(tests[own], places)
     return tests[np.isfinite(remainder.values([], tests))]
 
 

@@ -69,7 +69,7 @@ def is_normalised(log_constant: float, error: float) -> bool:
 
 
 class _Integrand:
-    """The group's factors and its share of the Jacobian. A sinh on unbounded values tames Cauchy tails."""
+    """The group's factors and its share of the Jacobian, in its own units. A sinh on unbounded values tames tails."""
 
     def __init__(self, group: list[Parameter], remainder: Remainder) -> None:
         self._remainder, self._factors = remainder, remainder.factors_on(group)
@@ -80,7 +80,7 @@ class _Integrand:
         others = [other for other in find_parameters(remainder.evaluator) if other.name not in names]
         self._elementwise = [other for other in others if other.kind == "elementwise"]
         self._varying = any(other.shaped_by & names for other in self._elementwise)
-        self.offset = 0.0
+        self.offset = -float(np.log(remainder.units.scale[self.places]).sum())
         for other in others:
             if other.kind != "elementwise":
                 self._point[other.free] = 0
@@ -91,7 +91,8 @@ class _Integrand:
         return np.concatenate([self._evaluate(batch) for batch in batches])
 
     def _evaluate(self, positions: Array) -> Array:
-        rows = varied(self._point, self.places, np.where(self._stretched, np.sinh(positions), positions))
+        free_values = self._remainder.units(np.where(self._stretched, np.sinh(positions), positions), self.places)
+        rows = varied(self._point, self.places, free_values)
         values = self._remainder.values(self._factors, rows, jacobian=True) - self.offset
         for other in self._elementwise:
             values -= log_jacobian(other, self._remainder.evaluator, rows if self._varying else self._point[None])

@@ -1,7 +1,6 @@
 """Integrating one parameter out of its factors numerically, with the other parameters held at a point."""
 
 import math
-import re
 from functools import partial
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from stanbf.arrays import Array, ArrayFunction, Generator
 from stanbf.numerics.line import integrate_line
 from stanbf.numerics.quadrature import locate_peak
-from stanbf.priors.integral.remainder import Factor, Mass, Remainder, may_mix, operations_in, terms_in
+from stanbf.priors.integral.remainder import Factor, Mass, Remainder, may_mix, may_overflow, terms_in
 from stanbf.priors.running.evaluator import varied
 from stanbf.priors.running.geometry import Element, Parameter, elements
 
@@ -17,9 +16,10 @@ MAX_GAUSSIAN_SIZE = 2000
 MAX_DISTINCT_ELEMENTS = 500
 _MAX_ERROR = 1e-4
 _HUGE = 1e4
+# As shares of a matrix's largest eigenvalue: the least that can be told from zero, and the least that is precise.
+_RESOLVED, _PRECISE = 1e-12, 1e-6
 # The logistic function rounds to 1 at about 36, and nothing else gives out sooner.
 _FIRST_OVERFLOW = 30
-_EXPONENTIAL = re.compile("exp|inv_logit|inv_cloglog|tanh|power|pow$|_jacobian|_constrain")
 # Elements whose log densities have the same shape at these positions have the same prior.
 _PROFILE = np.array([0.0, -1.3, 0.7, 2.1, -3.9, -12.0, 12.0])
 
@@ -49,25 +49,56 @@ def gaussian(parameter: Parameter, remainder: Remainder, rng: Generator, point: 
     if size > MAX_GAUSSIAN_SIZE or any(factor.is_wall or not factor.term for factor in factors) or may_mix(factors):
         return None
     placed = partial(varied, point, parameter.free)
+
+    def slopes_at(free_values: Array) -> Array:
+        return np.asarray(remainder.evaluator.slopes(terms_in(factors), placed(free_values))[:, parameter.free])
+
+    def follows(centre: Array, steps: Array, expected: Array) -> bool:
+        found = remainder.values(factors, placed(np.vstack([centre, centre + steps])))
+        return np.allclose(found[1:] - found[0], expected, rtol=1e-6, atol=1e-8)
+
+    tests, origin = rng.normal(size=(24, size)) * np.geomspace(0.1, 100, 24)[:, None], np.zeros(size)
+    if normal := _as_a_normal(slopes_at, size):
+        centre, axes, log_volume = normal
+        if not follows(centre, tests @ axes, -0.5 * np.sum(tests**2, axis=1)):
+            return None
+        peak = float(remainder.values(factors, placed(centre[None]))[0])
+        return Mass(peak + log_jacobian + log_volume + size / 2 * math.log(2 * math.pi))
+    slope, precision = _quadratic(slopes_at, origin, np.eye(size))
+    expected = tests @ slope - 0.5 * np.sum(tests @ precision * tests, axis=1)
+    return Mass(math.inf) if np.isfinite(expected).all() and follows(origin, tests, expected) else None
+
+
+def _quadratic(slopes_at: ArrayFunction, centre: Array, axes: Array) -> tuple[Array, Array]:
+    """The gradient at `centre` and the precision matrix, in coordinates whose unit steps are the rows of `axes`."""
     # The gradient of a quadratic is linear, so its change along each axis is a row of the precision matrix.
-    origin_and_axes = placed(np.vstack([np.zeros(size), np.eye(size)]))
-    slopes = remainder.evaluator.slopes(terms_in(factors), origin_and_axes)[:, parameter.free]
-    if not np.isfinite(slopes).all():
-        return None
+    slopes = slopes_at(np.vstack([centre, centre + axes])) @ axes.T
     precision = slopes[0] - slopes[1:]
-    values, vectors = np.linalg.eigh((precision + precision.T) / 2)
-    proper = values[0] > 1e-13 * abs(values[-1])
-    root = vectors / np.sqrt(values) if proper else np.eye(size)
-    centre = root @ (root.T @ slopes[0]) if proper else np.zeros(size)
-    tests = centre + (rng.normal(size=(24, size)) * np.geomspace(0.1, 100, 24)[:, None]) @ root.T
-    found = remainder.values(factors, placed(np.vstack([centre, tests])))
-    steps = tests - centre
-    expected = steps @ (slopes[0] - precision @ centre) - 0.5 * np.sum(steps @ precision * steps, axis=1)
-    if not np.allclose(found[1:] - found[0], expected, rtol=1e-6, atol=1e-8):
-        return None
-    if not proper:
-        return Mass(math.inf)
-    return Mass(float(found[0] + log_jacobian + 0.5 * np.sum(np.log(2 * math.pi / values))))
+    return slopes[0], (precision + precision.T) / 2
+
+
+def _as_a_normal(slopes_at: ArrayFunction, size: int) -> tuple[Array, Array, float] | None:
+    """The peak of a quadratic, axes of one standard deviation in rows, and their log volume. None if it has no peak.
+
+    A direction that is far wider than the others, as the level of a walk with small steps is, gets lost in the rounding
+    of the precision matrix. So that is measured again along the axes that it gave, until all are of a similar width.
+    """
+    centre, axes, log_volume = np.zeros(size), np.eye(size), 0.0
+    for attempt in range(3):
+        slope, precision = _quadratic(slopes_at, centre, axes)
+        if not np.isfinite(precision).all():
+            return None
+        values, vectors = np.linalg.eigh(precision)
+        least = _RESOLVED * values[-1]
+        if least <= 0 or (attempt and values[0] < least):
+            return None
+        widths = np.maximum(values, least) ** -0.5
+        turn = (vectors * widths).T
+        axes, log_volume = turn @ axes, log_volume + float(np.log(widths).sum())
+        centre = centre + (turn @ slope) @ axes
+        if values[0] > _PRECISE * values[-1]:
+            return centre, axes, log_volume
+    return None
 
 
 def separable(parameter: Parameter, remainder: Remainder, rng: Generator, point: Array) -> Mass | None:
@@ -79,7 +110,7 @@ def separable(parameter: Parameter, remainder: Remainder, rng: Generator, point:
     if parameter.kind != "elementwise" or not _is_additive(parameter, remainder, factors, point, rng):
         return None
     maps = elements(parameter, remainder.evaluator, point)
-    mixed, exponential = may_mix(factors), any(map(_EXPONENTIAL.search, operations_in(factors)))
+    mixed, exponential = may_mix(factors), may_overflow(factors)
     point, base = point.copy(), float(remainder.values(factors, point[None])[0])
 
     def along(index: int, positions: Array, on: list[Factor] = factors) -> Array:
@@ -176,6 +207,7 @@ def _is_additive(
     # Points far apart are tried too, where the prior allows, to find a wall between two elements.
     ends = remainder.probes[rng.integers(len(remainder.probes), size=(2, 48))][:, :, parameter.free]
     ends[:, 24:] = rng.normal(size=ends[:, 24:].shape) * np.geomspace(1, 8, 24)[:, None]
+    ends[:, 1::2] = remainder.units(ends[:, 1::2], parameter.free)
     swapped = np.where(rng.random(ends.shape[1:]) < 0.5, ends, ends[::-1])
     rows = varied(point, parameter.free, np.vstack([*ends, *swapped]))
     values = remainder.values(factors, rows).reshape(4, -1)

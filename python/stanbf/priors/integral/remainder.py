@@ -1,5 +1,6 @@
 """What is left of a prior while its parameters are integrated out one by one."""
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
@@ -11,6 +12,8 @@ from stanbf.language.terms import Term
 from stanbf.priors.roles.forms import MIXING, Forms
 from stanbf.priors.running.evaluator import Evaluator
 from stanbf.priors.running.geometry import Parameter
+
+_EXPONENTIAL = re.compile("exp|inv_logit|inv_cloglog|tanh|power|pow$|_jacobian|_constrain")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,12 +63,25 @@ class Step:
 
 
 @dataclass(frozen=True, eq=False)
+class Units:
+    """The shift and scale that take each unconstrained value from unit size to its size under the prior."""
+
+    shift: Array
+    scale: Array
+
+    def __call__(self, values: Array, places: Array) -> Array:
+        """Values of unit size for the entries at `places`, (point, place), in these units."""
+        return np.asarray(self.shift[places] + self.scale[places] * values)
+
+
+@dataclass(frozen=True, eq=False)
 class Remainder:
     """The product of `factors`, still to be integrated over `parameters`.
 
     Attributes:
         probes: Points, in rows, at which the prior is positive.
         landmarks: The numbers in the program and its settings. A narrow component of a mixture sits at one of them.
+        units: The sizes of the parameters. The probes are of unit size, and may be far from the prior's mass.
     """
 
     evaluator: Evaluator
@@ -74,6 +90,7 @@ class Remainder:
     factors: list[Factor]
     probes: Array
     landmarks: Array
+    units: Units = field(default_factory=lambda: Units(np.empty(0), np.empty(0)))
 
     def after(self, step: Step) -> "Remainder":
         """What is still to be integrated once a step is taken, including any factor that the step leaves."""
@@ -128,6 +145,11 @@ def terms_in(factors: Iterable[Factor]) -> list[Term]:
 def operations_in(factors: Iterable[Factor]) -> Names:
     """The functions and operators that data or parameters pass through in the terms of these factors."""
     return frozenset[str]().union(*(term.value.operations for term in terms_in(factors)))
+
+
+def may_overflow(factors: Iterable[Factor]) -> bool:
+    """Whether they hold an exponential, which floating point cannot follow far."""
+    return any(map(_EXPONENTIAL.search, operations_in(factors)))
 
 
 def may_mix(factors: Iterable[Factor]) -> bool:
