@@ -26,7 +26,7 @@ def verdict(case: Case, seed: int) -> tuple[bool, float, float, int]:
     """Whether a whole run is reliable, how far it is from the truth, its error, and its number of attempts."""
     settings = {} if case.samples == Settings().samples else {"samples": case.samples}
     with redirect_stderr(io.StringIO()):
-        found = stanbf.evidence(case.program, case.data.values or None, seed=seed, **settings)
+        found = stanbf.evidence(case.program, case.data.values or None, seed=seed, priors="as-written", **settings)
     return found.reliable, found.log_ml - case.log_ml, found.mcse, len(found.attempts)
 
 

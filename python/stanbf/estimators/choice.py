@@ -125,6 +125,8 @@ def is_good_enough(target: Target, flow: Flow, rng: Generator) -> bool:
     points, log_q = flow.transport(even_normals(flow.inputs, _PILOT_POINTS, rng), rng)
     log_ratios = target.finite(np.nan_to_num(points)) - log_q
     weights = np.exp(log_ratios - log_ratios.max())
+    # Among so few points, one chance weight must not decide.
+    weights = np.minimum(weights, 4 * weights.mean())
     return bool(weights.mean() ** 2 > _GOOD_EFFICIENCY * np.mean(weights**2))
 
 

@@ -146,7 +146,7 @@ class Run:
         """
         count = self.draws.values[:, :, 0].size
         steps = float(self.draws.column("n_leapfrog__").sum()) if "n_leapfrog__" in self.draws.columns else 7 * count
-        work = 50 + self.density.data.size + 5 * self.density.dimension
+        work = 50 + max(self.density.data.size, 5 * self.density.dimension)
         return int(max(_DATA_IN_A_SECOND / work, steps, 4 * max(count, 4096)))
 
     def _bound_problems(self, draws: Draws) -> Iterator[Problem]:
