@@ -68,7 +68,8 @@ LOW_ESS = Diagnostic(
     code="low_ess",
     curable=True,
     limit=100,
-    cause=f"The effective sample size is below {{limit}}, or below {LEANING_ESS} with an overlap under {GOOD_OVERLAP}",
+    cause=f"The effective sample size is below {{limit}}, or below {LEANING_ESS} with an overlap under {GOOD_OVERLAP} "
+    "or on a curved ridge",
     message="the effective sample size is {ess:.0f} for {name}, below {least}.",
     remedy=_MORE_DRAWS,
 )

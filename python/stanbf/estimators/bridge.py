@@ -28,6 +28,7 @@ from stanbf.estimators.folds import Folds, make_folds
 from stanbf.estimators.hierarchy.modes import missed_mass_in_hierarchy
 from stanbf.estimators.hierarchy.proposal import Hierarchical
 from stanbf.estimators.meng_wong import Solution, average, solve_bridge
+from stanbf.estimators.mixture import Mixture
 from stanbf.estimators.modes import missed_peaks, missed_spikes, total_mass
 from stanbf.estimators.precision import solve_to_precision
 from stanbf.estimators.proposal import Replicates
@@ -105,7 +106,9 @@ def bridge(
         )
         require_finite(whole)
         overlap = _overlap(folds, whole.log_z)
-        problems = convergence.problems(LOW_ESS.limit if overlap > GOOD_OVERLAP else LEANING_ESS)
+        # The far ends of a ridge, which needed a mixture, are left to the draws however good the overlap is.
+        leans_on_draws = overlap <= GOOD_OVERLAP or any(isinstance(each.proposal, Mixture) for each in samples)
+        problems = convergence.problems(LEANING_ESS if leans_on_draws else LOW_ESS.limit)
         findings = Findings(
             method="bridge",
             solution=whole,

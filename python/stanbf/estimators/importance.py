@@ -32,7 +32,7 @@ _WITNESSES = 400
 _RUNAWAY = 100
 # Above this dimension a flow cannot be fitted from weighted points.
 _MOST_ADAPTED = 250
-_MOST_POINTS = 2**17
+_MOST_POINTS, _CLOSELY_FITTED = 2**17, 20
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,10 @@ def _plans(target: Target, draws: Array, log_p: Array, evaluations: int, rng: Ge
         noisy, smooth = many.integrated_out(rng), many.integrated_out(rng, smooth=True)
         few = rows[:, many.conditional.few]
         mixture, missed = explore(noisy, smooth, few, hierarchy.few, 2 * budget.in_a_round, budget.search, rng)
-        yield _Plan(Hierarchical(mixture, many), budget.points, float(np.maximum(missed, elsewhere)))
+        # A proposal for more of the few fits less well, which more points make up for where they are cheap.
+        wanted = budget.points * (4 if few.shape[1] > _CLOSELY_FITTED else 1)
+        points = max(min(wanted, int(evaluations / many.cost)), budget.points)
+        yield _Plan(Hierarchical(mixture, many), points, float(np.maximum(missed, elsewhere)))
     elif not flow:
         raise fault or InputError(f"importance sampling needs a hierarchy, or at most {_MOST_ADAPTED} dimensions.")
 
