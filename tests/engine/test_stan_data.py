@@ -49,7 +49,7 @@ def test_a_data_frame_gives_its_columns():
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (np.zeros(3), "not a ndarray"),
+        (np.zeros(3), "not `ndarray`"),
         ({"y": pd.Series([True, None], dtype="boolean")}, "`y` in the data"),
         (pd.DataFrame([[1, 2]], columns=["y", "y"]), "`y` more than once"),
     ],

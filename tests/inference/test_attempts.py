@@ -107,7 +107,13 @@ def test_a_precision_out_of_reach_is_refused_without_more_work():
 
 
 def test_a_precision_is_reached_by_importance_sampling_too():
-    assert_evidence(stanbf.evidence(*SCHOOLS, seed=1, mcse=6e-5), SCHOOLS_LOG_ML, cap=6e-5)
+    assert_evidence(stanbf.evidence(HARD / "funnel.stan", seed=1, mcse=4e-5), 0, cap=4e-5)
+
+
+def test_more_points_make_room_for_the_mass_lost_in_a_neck_but_cannot_remove_it():
+    """That mass adds about 0.00008 to the error."""
+    assert_evidence(stanbf.evidence(*SCHOOLS, seed=1, mcse=1.2e-4), SCHOOLS_LOG_ML, cap=1.2e-4)
+    assert "cannot lower it enough" in stanbf.evidence(*SCHOOLS, seed=1, mcse=6e-5).problems[0].message
 
 
 # With `K` components so far apart that each observation belongs to one. `other` has that length by chance.

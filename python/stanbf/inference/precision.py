@@ -26,6 +26,10 @@ def to_precision(attempts: Attempts, best: Outcome, wanted: float) -> Integral:
     if obstacle := _obstacle(best, wanted, growth):
         return _imprecise(best.found, wanted, obstacle)
     best = attempts.make(best.method, best.tuning, best.run, mcse=wanted)
+    if best.found.mcse > wanted and samples == most and not best.found.problems:
+        # Part of the error may stand for mass that the proposal lacks. The points must then make room for that part.
+        finer = attempts.make(best.method, best.tuning, best.run, mcse=wanted / 2)
+        best = finer if finer.found.mcse < best.found.mcse and not finer.found.problems else best
     while best.found.mcse > wanted and samples < most and not best.found.problems:
         factor = min(max(1.2 * (best.found.mcse / wanted) ** 2, 2), 8, most / samples)
         samples = math.ceil(samples * factor)
@@ -37,7 +41,7 @@ def to_precision(attempts: Attempts, best: Outcome, wanted: float) -> Integral:
     if best.found.mcse <= wanted:
         return best.found
     draws = f"{samples:,} draws a chain" if callable(attempts.source) else "the draws that were given"
-    limit = f"at the limit of {draws} and {precision.MAX_GROWTH} times the proposal points"
+    limit = f"and more proposal points cannot lower it enough, with {draws}"
     return _imprecise(best.found, wanted, _obstacle(best, wanted, math.inf) or limit)
 
 
