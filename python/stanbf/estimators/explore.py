@@ -45,11 +45,13 @@ def explore(
     for _ in range(_MOST_SEARCHES):
         adapted = adapt(target, adapted, size, rng, rounds=3 if adapted.peaks else 10)
         proposal, ceiling = adapted.guarded(GUARDS_SHARE), adapted.log_z + math.log(_UNCOVERED)
-        effort = 1 + len(adapted.peaks)
+        # Few climbs end on the far part of a ridge, and the mass around where they end is a small part of its own.
+        effort = (3 if adapted.flattened else 1) + len(adapted.peaks)
+        least = NEGLIGIBLE / 100 if adapted.flattened else NEGLIGIBLE
         harder = Search(search.starts * min(effort, 16), 4 * effort, search.differences * min(effort, 4))
         peaks = missed_peaks(smooth, draws, lambda x: proposal.log_density(x) + ceiling, adapted.log_z, harder, rng)  # noqa: B023
         peaks += missed_spikes(smooth, draws, proposal.log_density, adapted.log_z, rng)
-        added = [StudentT.like_a_normal(peak.place, peak.root) for peak in peaks if peak.mass > NEGLIGIBLE]
+        added = [StudentT.like_a_normal(peak.place, peak.root) for peak in peaks if peak.mass > least]
         if not added or len(adapted.peaks) + len(added) > MOST_PEAKS:
             break
         adapted = replace(adapted, peaks=(*adapted.peaks, *added))
