@@ -120,11 +120,12 @@ def _plans(target: Target, draws: Array, log_p: Array, evaluations: int, rng: Ge
     fault, rows = size_fault(*draws.shape, sparse=False), draws.reshape(log_p.size, -1)
     flow = None if fault or rows.shape[1] > _MOST_ADAPTED else fit_flow_to(target, draws, log_p)
     hierarchy = first_hierarchy(target, draws, 4 * evaluations, rng)
-    if hierarchy and flow and not is_better(hierarchy, flow, _witnesses(rows)[::3], rng):
+    witnesses, elsewhere = _witnesses(rows), 0.0
+    if hierarchy and flow and not is_better(hierarchy, flow, witnesses[::3], rng):
         hierarchy = None
-    elsewhere = mass_at_other_modes(hierarchy.many, _witnesses(rows), rng) if hierarchy else 0.0
     if hierarchy:
-        log_z = float(np.median(target(_witnesses(rows)[::8]) - hierarchy.log_density(_witnesses(rows)[::8])))
+        elsewhere = mass_at_other_modes(hierarchy.many, witnesses, rng)
+        log_z = float(np.median(target(witnesses[::8]) - hierarchy.log_density(witnesses[::8])))
         elsewhere += total_mass(missed_spikes(target, rows, hierarchy.log_density, log_z, rng))
     if flow and (not hierarchy or not elsewhere < NEGLIGIBLE or is_a_ridge(hierarchy, rows, rng)):
         points = min(evaluations, _MOST_POINTS)

@@ -9,7 +9,7 @@ from stanbf.estimators import precision
 from stanbf.estimators.meng_wong import ROUNDING
 from stanbf.inference.attempts import Attempts, Outcome
 from stanbf.inference.integral import Integral
-from stanbf.inference.tuning import MAX_VALUES
+from stanbf.inference.tuning import samples_that_fit
 
 #: A requested precision may multiply the number of draws by this much.
 MAX_GROWTH = 32
@@ -50,8 +50,7 @@ def _most_samples(attempts: Attempts, best: Outcome) -> int:
     samples, diagnostics = best.tuning.settings.samples, best.found.diagnostics
     if best.method != "bridge" or (diagnostics and diagnostics.few) or not callable(attempts.source):
         return samples
-    room = MAX_VALUES // (attempts.settings.chains * attempts.density.dimension)
-    return max(min(MAX_GROWTH * attempts.settings.samples, room), samples)
+    return samples_that_fit(MAX_GROWTH * attempts.settings.samples, best.tuning.settings, attempts.density.dimension)
 
 
 def _obstacle(best: Outcome, wanted: float, growth: float) -> str:

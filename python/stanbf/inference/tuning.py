@@ -25,8 +25,8 @@ from stanbf.inference.integral import Integral
 from stanbf.options.groups import Settings
 from stanbf.wording import Option, worded
 
-#: More draws are taken only while they hold at most this many values.
-MAX_VALUES = 50_000_000
+# More draws are taken only while they hold at most this many values.
+_MAX_VALUES = 50_000_000
 _MORE_DRAWS, _MORE_WARMUP, _CAREFUL_STEPS = 4, 2, 0.97
 # Trajectories of this many steps on average are a sign of correlations, which a full metric can take out.
 _LONG_TRAJECTORIES, _MOST_DENSE = 100, 150
@@ -63,13 +63,17 @@ def first_tuning(density: Density, settings: Settings, dense: bool) -> Tuning:
     return Tuning(settings.changed({"samples": 2 * fewest_draws(settings.chains, density.dimension)}), dense)
 
 
+def samples_that_fit(wanted: int, settings: Settings, dimension: int) -> int:
+    """As many of the wanted draws in a chain as memory allows, and no fewer than the settings have already."""
+    return max(min(wanted, _MAX_VALUES // (settings.chains * dimension)), settings.samples)
+
+
 def retuned(first: Tuning, found: Integral) -> Tuning | None:
     """The settings for a second run, given what went wrong in the first. None if the user has fixed all of them."""
     assert found.chains and found.diagnostics
     settings, dimension = first.settings, found.diagnostics.dimension
-    room = MAX_VALUES // (settings.chains * dimension)
     wanted: dict[str, float] = {
-        "samples": max(min(_MORE_DRAWS * settings.samples, room), settings.samples),
+        "samples": samples_that_fit(_MORE_DRAWS * settings.samples, settings, dimension),
         "warmup": _MORE_WARMUP * settings.warmup,
     }
     if _codes(found) & {DIVERGENCES.code, STUCK_CHAIN.code, BIASED_DRAWS.code}:
