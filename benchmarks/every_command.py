@@ -12,11 +12,11 @@ import stanbf
 from timing import Rows, command, once
 
 _MODEL = """
-data {{ int N; int J; array[N] int<lower=1, upper=J> subject; vector[N] x1; array[N] int count; }}
+data {{ int N; int J; array[N] int<lower=1, upper=J> subject; vector[N] x1; array[N] int events; }}
 parameters {{ real a; {slope} real<lower=0> tau; vector[J] z; }}
 model {{
   a ~ normal(0, 2); {prior} tau ~ normal(0, 1); z ~ std_normal();
-  count ~ poisson_log(a + {effect} tau * z[subject]);
+  events ~ poisson_log(a + {effect} tau * z[subject]);
 }}
 """
 Call = tuple[str, str, list[Any], dict[str, Any]]
@@ -24,10 +24,10 @@ Call = tuple[str, str, list[Any], dict[str, Any]]
 
 def write_inputs(times: int) -> None:
     rng, subjects = np.random.default_rng(times), 20 * times
-    table = pd.MultiIndex.from_product([range(1, subjects + 1), "ab", "pqr"], names=["subject", "arm", "dose"])
+    table = pd.MultiIndex.from_product([range(1, subjects + 1), [*"ab"], [*"pqr"]], names=["subject", "arm", "dose"])
     table = table.to_frame(index=False).assign(**{f"x{k}": rng.normal(size=len(table)) for k in range(1, 7)})
     shared = rng.normal(0, 0.5, subjects)[table["subject"] - 1] + 0.2 * table["x1"]
-    table = table.assign(y=shared + rng.normal(size=len(table)), count=rng.poisson(np.exp(1 + shared)))
+    table = table.assign(y=shared + rng.normal(size=len(table)), events=rng.poisson(np.exp(1 + shared)))
     table.assign(high=np.where(table["y"] > 0, "yes", "no")).to_csv("t.csv", index=False)
     errors = rng.uniform(0.1, 0.3, 15 * times)
     pd.DataFrame({"effect": rng.normal(0.2, np.hypot(errors, 0.1)), "se": errors}).to_csv("studies.csv", index=False)
