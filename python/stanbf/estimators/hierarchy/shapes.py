@@ -6,6 +6,7 @@ Otherwise splines take out the skew that each has on average.
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import accumulate
 from typing import Protocol
 
 import numpy as np
@@ -84,7 +85,7 @@ class Gridded:
     def draw(self, few: Array, normals: Normals, inputs: Array) -> tuple[Array, Array]:
         """By inverting each distribution function. See `Shape.draw`."""
         heights, masses = self._tables(few, normals)
-        ends = np.cumsum(masses, axis=0)
+        ends = np.array(list(accumulate(masses)))  # np.cumsum is several times slower along a first axis
         quantiles = ndtr(inputs) * ends[-1]
         segments = np.minimum([(ends < each).sum(axis=0) for each in quantiles], len(_WIDTHS) - 1)
         mass, end, first, last = (np.take_along_axis(t, segments, 0) for t in (masses, ends, heights, heights[1:]))

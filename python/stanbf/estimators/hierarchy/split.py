@@ -53,7 +53,9 @@ def find_hierarchy(
     if whole.gradients - MOST_FEW > most_cost:
         return None
     hubs = _hubs(whole)
-    picks = _pick(_Probe.at(target, draws, scales, rng), len(hubs) + 4 if len(hubs) else MOST_FEW, rng)
+    # Where the others are already independent, each is read off a grid, and a long search could not improve on that.
+    most = len(hubs) + 4 if len(hubs) or whole.gradients == 1 else MOST_FEW
+    picks = _pick(_Probe.at(target, draws, scales, rng), most, rng)
     best, least = None, math.inf
     for few in _candidates(hubs, picks):
         layout = lay_out(pattern, np.setdiff1d(np.arange(len(scales)), few))
