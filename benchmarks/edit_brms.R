@@ -4,6 +4,9 @@ suppressMessages({library(brms); library(bridgesampling)})
 rows <- read.csv(commandArgs(trailingOnly = TRUE)[1])
 shared <- prior(normal(50, 10), class = "Intercept")
 set.seed(1)
+# conda-forge's rstan has to be told that its TBB is a recent one.
+writeLines("CPPFLAGS += -DTBB_INTERFACE_NEW", "Makevars")
+Sys.setenv(R_MAKEVARS_USER = normalizePath("Makevars"))
 
 # The draws are doubled until the error is small enough. Only the compile and the last fit are counted.
 fitted <- function(name, formula, priors, most) {
