@@ -25,6 +25,18 @@ OURS = [
     for path in sorted((ROOT / folder).rglob("*.stan"))
     if not {"functions", "parts"} & set(path.parts[-2:])
 ]
+# The data that stanc makes up for these are impossible.
+BEYOND_STANC = {
+    "contingency_margins_null": {"row_totals": [9, 12], "column_total": 8, "first_cell": 5},
+    "contingency_one_sided": {
+        "counts": [[5, 4], [3, 9]],
+        "greater": 1,
+        "concentration": 1.5,
+        "random_rows": 1,
+        "random_total": 1,
+        "expected_total": 21,
+    },
+}
 NORMAL = """
 data {{ real y; }}
 parameters {{ real m; }}
@@ -47,6 +59,7 @@ model {
   target += third + half(5) + half(5.) + 7 / 2 + 7 / 2.0 + 1_0 * m - -2 ^ 2 + log(most) + log(least) + 2 ^ -1;
   target += atan(1 / -0.0) + 2 * atan(1.0 / -0) + get_imag(2i + 1) + 0.1234567890123456789 * b[2];
   target += integrate_1d(rise, 0, 2, {m}, {0.0}, {1}, 1e-8);
+  int n = 7; real x = 7; n /= 2; x /= 2; target += n + x + (N > 1 ? 7 : 9) / 2 + m * (N > 1 ? +7 : 9);
   b ~ normal([1, -2]', rep_vector(3, 2)) T[-50, 60];
   y ~ student_t(3, m, N > 1 ? 2 : 2.5);
 }
@@ -64,6 +77,8 @@ def assert_unchanged(compiled, data):
         np.testing.assert_allclose(ours(points), plain(points), rtol=1e-13)
         np.testing.assert_allclose(ours.gradient(points), plain.gradient(points), rtol=1e-11, atol=1e-11)
         np.testing.assert_allclose(ours.constrain(points), plain.constrain(points), rtol=1e-14)
+        if every := list(range(len(plain.output_names))):
+            np.testing.assert_allclose(ours.outputs(points, every), plain.outputs(points, every), rtol=1e-13)
 
 
 def test_division_overloads_signs_and_extreme_numbers_keep_their_meaning():
@@ -94,6 +109,8 @@ def test_a_message_cites_the_line_after_negative_numbers():
 
 def data_for(compiled, path):
     """The first file beside the program that it accepts, or else what stanc makes up."""
+    if path.stem in BEYOND_STANC:
+        return read_data(BEYOND_STANC[path.stem])
     for file in sorted(path.parent.glob("*.json"), key=lambda file: not file.stem.startswith(path.stem)):
         with suppress(InputError), Density.of(compiled, data := read_data(file, compiled.source.inputs), 1):
             return data

@@ -18,6 +18,7 @@ from stanbf.engine.toolchain import Toolchain, find_toolchain, repairing
 from stanbf.engine.workers import Worker, stop_idle_workers
 from stanbf.errors import ToolchainError
 from stanbf.files import cache_dir, digest
+from stanbf.language.generated import Step
 from stanbf.language.instrument import NUMBERS
 from stanbf.language.program import Program
 from stanbf.language.source import Source
@@ -38,12 +39,14 @@ class Build:
     Attributes:
         text: What was compiled. Programs that differ only in their numbers share it, and so share a build.
         numbers: Those of this program, which reach it as data.
+        generated: The statements of its generated quantities.
         folder: Its entry in the cache.
     """
 
     source: Source
     text: str = field(repr=False)
     numbers: tuple[float, ...]
+    generated: tuple[Step, ...] = field(repr=False, compare=False)
     folder: Path
     toolchain: Toolchain
 
@@ -84,7 +87,7 @@ def build(program: Program) -> Build:
     """Compile a program, unless the cache has it."""
     text, toolchain = program.compiled_text, find_toolchain()
     entry = cache_dir() / "builds" / digest(text, _flags(toolchain), _runtime_key(toolchain))[:32]
-    built = Build(program.source, text, tuple(program.numbers.values()), entry, toolchain)
+    built = Build(program.source, text, tuple(program.numbers.values()), program.generated, entry, toolchain)
     with built.in_use():
         return built
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,11 @@ from stanbf.engine import loaded
 from stanbf.engine.build import Build
 from stanbf.engine.cores import SPARE, cores
 from stanbf.engine.data import Data, explain_data_error
-from stanbf.engine.draws import Draws
+from stanbf.engine.draws import Draws, variable_of
 from stanbf.engine.recording import Recording
 from stanbf.engine.workers import Worker, borrowed
 from stanbf.errors import InputError, ModelError, ToolchainError
+from stanbf.language.generated import switches_not_needed
 from stanbf.language.source import is_solver
 
 # More workers start once a density has used this many seconds, and share batches that take this long.
@@ -109,6 +111,7 @@ class Density:
         chains = [np.column_stack([self.as_sampled(chain), self.constrain(chain)]) for chain in points]
         return Draws(("lp__", *self.names), np.stack(chains), self._seed, points=points)
 
+    @cached_property
     def output_names(self) -> list[str]:
         """CmdStan's columns for the parameters, the transformed parameters and the generated quantities."""
         names: list[str] = self._workers[0].call(loaded.output_names)
@@ -119,9 +122,12 @@ class Density:
 
         Generated quantities get the same random numbers in each call with the same `stream`.
         """
-        rows, seed = self._rows(points, self.dimension), (self._seed + stream) % 2**32
         with self._failures():
-            return self._workers[0].call(loaded.outputs, rows, places, _flags(off), seed)
+            return self._workers[0].call(loaded.outputs, *self._request(points, places, off, stream))
+
+    def why_outputs_fail(self, points: Array, places: list[int], *, stream: int = 0) -> str:
+        """Stan's reason for the first failure in that call of `outputs`, citing the user's line, if any fails."""
+        return self._locate(self._workers[0].call(loaded.why_outputs_fail, *self._request(points, places, (), stream)))
 
     def with_data(self, data: Data) -> "Density":
         """The same program under other data, to use in a `with` block of its own."""
@@ -130,6 +136,14 @@ class Density:
     def why_rejected(self) -> str:
         """Stan's reason for a rejection in the latest batch, citing the user's line. Empty if there was none."""
         return self._locate(self.rejections[0]) if self.rejections else ""
+
+    def _request(
+        self, points: Array, places: list[int], off: Collection[int], stream: int
+    ) -> tuple[Array, list[int], bytes, int]:
+        """The arguments of `loaded.outputs`, with the generated quantities that are not needed turned off."""
+        wanted = {variable_of(self.output_names[place]) for place in places}
+        idle = switches_not_needed(self._built.generated, wanted) if self._built else []
+        return self._rows(points, self.dimension), places, _flags([*off, *idle]), (self._seed + stream) % 2**32
 
     def _locate(self, message: str) -> str:
         return self._built.source.locate(message) if self._built else message

@@ -110,6 +110,19 @@ def outputs(points: Array, places: list[int], off: bytes, seed: int) -> Array:
     return values
 
 
+def why_outputs_fail(points: Array, places: list[int], off: bytes, seed: int) -> str:
+    """Stan's message at the first point where `outputs` fails. Empty if there is none."""
+    rng, is_generated = _model.new_rng(seed), max(places) >= _model.param_num(include_tp=True)
+    if _has_switches():
+        _set_switches(off, bytes(len(off)), np.empty(0))
+    try:
+        for point in points:
+            _model.param_constrain(point, include_tp=True, include_gq=is_generated, rng=rng)
+    except RuntimeError as error:
+        return str(error)
+    return ""
+
+
 def _has_switches() -> bool:
     """Whether stanbf built the library. One that the user built has no switches, and takes one point at a time."""
     return hasattr(_model.stanlib, "stanbf_log_densities")

@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
+from stanbf import progress
 from stanbf.arrays import Array
 from stanbf.engine.density import Density
 from stanbf.engine.draws import Draws, variable_of
@@ -16,12 +18,12 @@ _DRAWS_IN_A_BLOCK = 100
 
 def sizes_of_outputs(density: Density) -> dict[str, int]:
     """How many values each parameter, transformed parameter and generated quantity has, in the order declared."""
-    return dict(Counter(map(variable_of, density.output_names())))
+    return dict(Counter(map(variable_of, density.output_names)))
 
 
 def values_of(density: Density, points: Array, variable: str) -> Array:
     """One variable at unconstrained points, (chain, draw, dimension). Gives (chain, draw, value)."""
-    places = [place for place, name in enumerate(density.output_names()) if variable_of(name) == variable]
+    places = [place for place, name in enumerate(density.output_names) if variable_of(name) == variable]
     values = np.empty((*points.shape[:2], len(places)))
     _fill(values, range(len(places)), density, points, places)
     return values
@@ -30,7 +32,7 @@ def values_of(density: Density, points: Array, variable: str) -> Array:
 def with_outputs(draws: Draws, density: Density, variables: Collection[str]) -> Draws:
     """The draws with those of these variables that they lack. The columns are in CmdStan's order."""
     assert draws.points is not None
-    places, present = {name: place for place, name in enumerate(density.output_names())}, set(draws.columns)
+    places, present = {name: place for place, name in enumerate(density.output_names)}, set(draws.columns)
     added = [name for name in places if name not in present and variable_of(name) in variables]
     columns = sorted([*draws.columns, *added], key=lambda name: places.get(name, -1))
     column_of = {name: column for column, name in enumerate(columns)}
@@ -44,5 +46,20 @@ def _fill(values: Array, columns: Sequence[int], density: Density, points: Array
     """Put the outputs at `places` into some columns of `values`, (chain, draw, column)."""
     starts = range(0, points.shape[1] if places else 0, _DRAWS_IN_A_BLOCK)
     blocks = [(chain, slice(start, start + _DRAWS_IN_A_BLOCK)) for chain in range(len(points)) for start in starts]
+    failures, reason = 0, ""
     for stream, block in enumerate(blocks):
-        values[block][:, columns] = density.outputs(points[block], places, stream=stream)
+        found = density.outputs(points[block], places, stream=stream)
+        # A failure takes all that was asked for with it, so each variable is then asked for alone.
+        if failed := int(np.isnan(found[:, -1]).sum()):
+            failures, reason = (
+                failures + failed,
+                reason or density.why_outputs_fail(points[block], places, stream=stream),
+            )
+            by_variable = groupby(places, lambda place: variable_of(density.output_names[place]))
+            found = np.hstack([density.outputs(points[block], list(own), stream=stream) for _, own in by_variable])
+        values[block][:, columns] = found
+    if reason:
+        total = points.shape[0] * points.shape[1]
+        progress.say(
+            f"Generated quantities failed in {failures:,} of {total:,} draws, and some are NaN there: {reason}"
+        )

@@ -98,7 +98,7 @@ def _with_remedy(cause: str, data: Data) -> str:
         is_undefined = re.search(r"\bis -?(nan|inf)\b", cause)
         return cause + f"\nA chain may have started too far out. Try {Option('inits', 0.1)}." * bool(is_undefined)
     reason = cause.removeprefix(NO_START)
-    remedy = f"Give one with {Option('inits')}."
+    remedy = f"Check the program and its data. If they are right, give one with {Option('inits')}."
     if (places := data.first_places(math.isnan)) and re.search(r"\bnan\b", reason, re.IGNORECASE):
         remedy = (
             f"There is NaN in {data.label}, at {', '.join(places)}. "

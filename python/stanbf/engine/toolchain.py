@@ -6,8 +6,8 @@ import re
 import shlex
 import subprocess
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -120,13 +120,26 @@ def repairing(toolchain: Toolchain, create: Callable[[Path], None]) -> Callable[
 
     def tried(staging: Path) -> None:
         try:
-            create(staging)
+            with named_in_errors(toolchain):
+                create(staging)
         except ToolchainError:
             if not (toolchain.managed and repair()):
                 raise
             create(staging)
 
     return tried
+
+
+@contextmanager
+def named_in_errors(toolchain: Toolchain) -> Iterator[None]:
+    """If the user's own toolchain fails, say which that was."""
+    try:
+        yield
+    except ToolchainError as error:
+        if toolchain.managed:
+            raise
+        remedy = " Unset CMDSTAN to have stanbf find or install another." * bool(os.environ.get("CMDSTAN"))
+        raise ToolchainError(f"{error}\nThat was {toolchain.compiler}, with {toolchain.cmdstan}.{remedy}") from None
 
 
 def _users_cmdstan() -> Path | None:

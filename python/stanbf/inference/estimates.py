@@ -4,7 +4,7 @@ import difflib
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -142,13 +142,29 @@ def relabelled(density: Density, points: Array) -> tuple[Draws | None, str | Non
         return density.as_draws(symmetry.in_order(points)), variable_of(density.names[symmetry.key[0]])
 
 
-def meanings_in(fit: Fit) -> dict[str, Meaning] | None:
+def meanings_in(fit: Fit, estimates: Sequence[ParameterEstimate]) -> dict[str, Meaning] | None:
     """What each variable that is worth estimating stands for. None for a model without its source."""
     if not isinstance(fit.model, Model):
         return None
     if not fit.draws:
         return {}
-    return meanings_of(fit.model, {name: fit.sizes[name] for name in _worth_estimating(fit)})
+    zeros = {each.variable for each in estimates} - {
+        each.variable for each in estimates if (each.mean, each.sd) != (0, 0)
+    }
+    return {
+        name: replace(meaning, is_zero=name in zeros and _is_always_zero(fit.model, name))
+        for name, meaning in meanings_of(fit.model, {name: fit.sizes[name] for name in _worth_estimating(fit)}).items()
+    }
+
+
+def _is_always_zero(model: Model, name: str) -> bool:
+    """Whether a variable that is 0 in all the draws is so everywhere. The indicator of a rare event is not."""
+    if variables_of(model.program)[name].is_whole:
+        return False
+    with model.density() as density:
+        points = np.random.default_rng(0).normal(size=(200, density.dimension)) * np.logspace(-1, 4, 200)[:, None]
+        places = [place for place, column in enumerate(density.output_names) if variable_of(column) == name]
+        return not np.nan_to_num(density.outputs(points, places)).any()
 
 
 def columns_by_variable(draws: Draws) -> dict[str, list[int]]:

@@ -9,6 +9,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
+from stanbf import progress
 from stanbf.diagnostics import IMPOSSIBLE_VALUE, PRECISION_LIMIT, Problem
 from stanbf.engine.data import TableReading, read_data
 from stanbf.engine.draws import Draws
@@ -190,6 +191,10 @@ def estimate(
     hashes, versions = model.hashes, dict(package_versions())
     if isinstance(model, Model):
         versions["cmdstan"] = model.built.toolchain.version
+        if model.program.draws_random_data():
+            progress.say(
+                f"{model.name} draws random transformed data. The answer is for those of seed {model.seed} alone."
+            )
     # The prior's constant has an error of its own, which takes its share of a requested precision.
     wanted = settings.mcse and math.sqrt(max(settings.mcse**2 - prior.mcse**2, settings.mcse**2 / 4))
     # Each model gets its own stream, so that the errors of two estimates are independent.
@@ -221,7 +226,7 @@ def estimate(
         table=model.data.table,
         parameters=parameters,
         selection=selection,
-        variables=meanings_in(fit),
+        variables=meanings_in(fit, parameters),
         made_from=fit,
         problems=(*integral.problems, *prior_problems(prior), *_problems_of_the_sum(checked, integral, settings.mcse)),
         settings=settings,

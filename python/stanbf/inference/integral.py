@@ -80,7 +80,11 @@ class Run:
         with reproducible():
             free = unconstrain(draws, density, np.random.default_rng(seed))
             error, symmetry = solver_error(density, free.points), find_symmetry(density, free.points)
-            return cls(density, replace(draws, points=free.points), free, error, symmetry, seed)
+        # Other columns may be from an earlier version of the program. They are computed afresh when wanted.
+        parameters = set(density.names)
+        kept = tuple(name for name in draws.columns if name in parameters or name.endswith("__"))
+        own = replace(draws, columns=kept, values=draws.select(kept)) if kept != draws.columns else draws
+        return cls(density, replace(own, points=free.points), free, error, symmetry, seed)
 
     def bridge(self, mcse: float | None = None) -> Integral:
         """The estimate by bridge sampling, which rests on the draws."""

@@ -9,6 +9,7 @@ from typing import TypeAlias
 from stanbf.files import digest
 from stanbf.inference.model import Model
 from stanbf.language.declarations import Variable, block_of
+from stanbf.language.generated import generated_variables
 from stanbf.language.program import Program
 from stanbf.language.tree import Node, base_name, find_in, operands
 
@@ -28,21 +29,20 @@ class Meaning:
         design: A hash of the data that it multiplies or is indexed by. Empty if there are none.
         is_parameter: It is declared in the `parameters` block.
         may_be_zero: It is unbounded, or a coefficient with a bound at 0, so a model without it may have it at 0.
+        is_zero: The program sets it to 0 whatever the parameters are, which is a way to drop a term.
     """
 
     size: int
     design: str
     is_parameter: bool
     may_be_zero: bool
+    is_zero: bool = False
 
 
 def variables_of(program: Program) -> dict[str, Variable]:
     """The parameters, transformed parameters and generated quantities."""
     found = {name: each for name, each in program.variables.items() if each.block.endswith("parameters")}
-    for statement in block_of(program.tree, "generated quantities"):
-        for declarator in statement.parts[1:] if statement.kind == "declaration" else ():
-            found[declarator.word] = Variable(declarator.word, "generated quantities", statement, statement.parts[0])
-    return found
+    return found | generated_variables(program.tree)
 
 
 def definitions_of(program: Program) -> dict[str, list[Node]]:

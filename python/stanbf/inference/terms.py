@@ -100,11 +100,8 @@ def _shared_variables(models: Sequence[Evidence]) -> tuple[dict[str, dict[int, M
         return {}, {"all parameters": f"those of {unknown[0]} are not recorded"}
     found: dict[str, dict[int, Meaning]] = defaultdict(dict)
     for place, model in enumerate(models):
-        # A program may drop a term by setting it to 0 among its transformed parameters.
-        zeros = {each.variable for each in model.parameters}
-        zeros -= {each.variable for each in model.parameters if (each.mean, each.sd) != (0, 0)}
         for name, meaning in (model.variables or {}).items():
-            if name not in zeros:
+            if not meaning.is_zero:
                 found[name][place] = meaning
     reasons = {}
     for name, owners in found.items():

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from stanbf.language.declarations import Variable
+from stanbf.language.generated import Step
 from stanbf.language.source import Source
 from stanbf.language.switches import Switch, Switchboard, distribution_of, stem
 from stanbf.language.tree import Node, Type, operands
@@ -30,7 +31,12 @@ _SUMS = ("sum", "dot_self", "dot_product", "squared_distance")
 
 
 def instrument(
-    source: Source, tree: Node, variables: dict[str, Variable], switchboard: Switchboard, numbers: Sequence[Node]
+    source: Source,
+    tree: Node,
+    variables: dict[str, Variable],
+    switchboard: Switchboard,
+    numbers: Sequence[Node],
+    steps: Sequence[Step],
 ) -> str:
     """The Stan code to compile, in which each switch can be turned off and each distribution's arguments recorded."""
     text = _Text(source, {variable.statement: variable for variable in variables.values()}, numbers)
@@ -41,6 +47,9 @@ def instrument(
         # Braces would hide what a declaration declares. It is never the lone body of a loop, so it needs none.
         opening, closing = ("", "") if statement.kind == "declaration" else ("{", "}")
         text.wrap(statement, f"{opening} stanbf_set_offset({offset}); ", closing)
+    for step in steps:
+        if step.switch is not None:
+            text.add_to_generated(step.statement, step.switch)
     return text.finished(tree)
 
 
@@ -110,6 +119,18 @@ class _Text:
             self.wrap(first, f"(stanbf_on({number}) ? ", f" : {plain})")
         else:
             self._add_to_term(switch, number)
+
+    def add_to_generated(self, statement: Node, number: int) -> None:
+        test = f"stanbf_on({number})"
+        if statement.kind != "declaration":
+            self.wrap(statement, f"if ({test}) {{ ", " }")
+            return
+        declared, declarator = statement.parts
+        for bound in (each for each in declared.find("bound") if each.word == "lower"):
+            # An unset int is the smallest that there is.
+            self.wrap(bound.parts[0], f"({test} ? (", ") : -2147483647 - 1)")
+        if declarator.parts:
+            self._pieces[declarator.first] += f"; if ({test}) {declarator.word}"
 
     def _add_to_term(self, switch: Switch, number: str) -> None:
         test = f"stanbf_on({number})"

@@ -7,7 +7,7 @@ among overloads are as written.
 import math
 from collections.abc import Iterator
 
-from stanbf.language.tree import Node
+from stanbf.language.tree import Node, base_name
 
 # Stan has a version of each for whole numbers, which gives the same real number as the version for reals.
 _REAL_FUNCTIONS = frozenset(
@@ -18,10 +18,13 @@ _REAL_FUNCTIONS = frozenset(
         "expm1",
         "fmax",
         "fmin",
+        "fmod",
+        "hypot",
         "inv",
         "inv_logit",
         "inv_sqrt",
         "inv_square",
+        "lbeta",
         "lgamma",
         "log",
         "log10",
@@ -43,7 +46,8 @@ def find_numbers(tree: Node) -> dict[Node, float]:
     """The value of each number that becomes data, in the order written. A number includes its minus sign."""
     nodes = [node for block in tree.parts if block.word != "data" for node in block.walk()]
     own_functions = {node.word for node in nodes if node.kind == "function"}
-    as_reals = {part.ungrouped for node in nodes for part in _used_as_reals(node, own_functions)}
+    as_reals = {each for node in nodes for part in _used_as_reals(node, own_functions) for each in _outcomes(part)}
+    as_reals |= {each for operand in _operands_of_updates(nodes) for each in _outcomes(operand)}
     kept = {exponent.ungrouped for node in nodes for exponent in _simple_exponents(node)}
     kept |= {inner for node in nodes if node.kind in _REPEATED for inner in _within_constant_calls(node)}
     found: dict[Node, float] = {}
@@ -74,8 +78,6 @@ def _used_as_reals(node: Node, own_functions: set[str]) -> Iterator[Node]:
         yield from (bound.parts[0] for bound in node.parts[0].parts)
     elif node.kind == "tilde" and node.parts[0].type.base in ("real", "vector", "row_vector"):
         yield from (number for limit in node.find("limit") for number in limit.parts)
-    elif node.kind == "assignment" and node.parts[0].name == "target":
-        yield node.parts[1]
     elif (
         (node.kind == "call" and node.word in _REAL_FUNCTIONS - own_functions and node.type.base == "real")
         or (node.kind == "binary" and node.word == "^" and node.type.base == "real")
@@ -84,6 +86,25 @@ def _used_as_reals(node: Node, own_functions: set[str]) -> Iterator[Node]:
         )
     ):
         yield from node.parts
+
+
+def _operands_of_updates(nodes: list[Node]) -> Iterator[Node]:
+    """The 2 of `x *= 2`, unless some variable of that name holds whole numbers."""
+    declarations = [node for node in nodes if node.kind == "declaration"]
+    with_wholes = [node for node in declarations if any(each.word == "int" for each in node.parts[0].find("type"))]
+    wholes = {declarator.word for node in with_wholes for declarator in node.parts[1:]}
+    for node in nodes:
+        if node.kind == "assignment" and node.word != "=" and base_name(node.parts[0]) not in wholes:
+            yield node.parts[1]
+
+
+def _outcomes(node: Node) -> Iterator[Node]:
+    """The expression itself, or those that give its value as they are: the 6 and 7 of `(a ? 6 : +7)`."""
+    if node.kind in ("group", "choice") or (node.kind, node.word) == ("unary", "+"):
+        for part in node.parts[node.kind == "choice" :]:
+            yield from _outcomes(part)
+    else:
+        yield node
 
 
 def _simple_exponents(node: Node) -> Iterator[Node]:

@@ -7,6 +7,7 @@ from stanbf.errors import ModelError
 from stanbf.language.dataflow import Trace, trace
 from stanbf.language.declarations import Variable, block_of, find_variables
 from stanbf.language.flow import Flow, joined
+from stanbf.language.generated import Step, find_steps
 from stanbf.language.instrument import instrument
 from stanbf.language.marks import attach_marks
 from stanbf.language.numbers import find_numbers
@@ -49,7 +50,12 @@ class Program:
     @cached_property
     def compiled_text(self) -> str:
         """The Stan code to compile: the same model, with terms that can be turned off and numbers that are data."""
-        return instrument(self.source, self.tree, self.variables, self.switchboard, list(self.numbers))
+        return instrument(self.source, self.tree, self.variables, self.switchboard, list(self.numbers), self.generated)
+
+    @cached_property
+    def generated(self) -> tuple[Step, ...]:
+        """The statements of `generated quantities`."""
+        return find_steps(self.tree, self.switchboard.size)
 
     @cached_property
     def numbers(self) -> dict[Node, float]:

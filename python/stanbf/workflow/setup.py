@@ -6,7 +6,7 @@ from pydantic import Field
 
 from stanbf.engine import pruning
 from stanbf.engine.build import runtime_in_use
-from stanbf.engine.toolchain import find_toolchain, managed_prefix, repair
+from stanbf.engine.toolchain import find_toolchain, managed_prefix, named_in_errors, repair
 from stanbf.files import cache_dir
 from stanbf.options.base import Options
 from stanbf.result import Omitted, Result, package_versions
@@ -66,7 +66,7 @@ def setup(given: SetupInput) -> Setup:
         return Setup(cache=str(cache_dir()), size=_size(limit, freed=pruning.clear()))
     if find_toolchain().managed:
         repair()
-    with runtime_in_use(toolchain := find_toolchain()):
+    with named_in_errors(toolchain := find_toolchain()), runtime_in_use(toolchain):
         pruning.prune(limit)
     return Setup(
         cmdstan=str(toolchain.cmdstan),

@@ -13,6 +13,8 @@ from stanbf.estimators.regions.conditions import Condition
 from stanbf.inference.hypotheses.cells import Cell
 from stanbf.inference.hypotheses.expression import Expression
 
+_REPEATS = 100
+
 
 @dataclass(frozen=True)
 class Quantities:
@@ -32,7 +34,7 @@ class Quantities:
     @classmethod
     def of(cls, density: Density) -> "Quantities":
         """At the program's own unconstrained points."""
-        return cls(density, {display_name(name): place for place, name in enumerate(density.output_names())})
+        return cls(density, {display_name(name): place for place, name in enumerate(density.output_names)})
 
     @property
     def free_names(self) -> list[str]:
@@ -53,7 +55,12 @@ class Quantities:
         return [Condition(self.function(contrast), *ends, str(contrast)) for contrast, ends in cell.items()]
 
     def require_repeatable(self, columns: Sequence[str], points: Array) -> None:
-        """Refuse a generated quantity that is drawn at random."""
-        first, second = self.values(columns, np.vstack([points, points])).reshape(2, len(points), -1)
-        if len(random := np.flatnonzero((np.abs(first - second) > 0).any(axis=0))):
+        """Refuse a generated quantity that is drawn at random, or that fails at all of these points."""
+        # A choice made at random may come out alike many times over.
+        repeated = np.tile(points, (_REPEATS, 1))
+        values = self.values(columns, repeated).reshape(_REPEATS, len(points), -1)
+        if len(random := np.flatnonzero((np.abs(values - values[0]) > 0).any(axis=(0, 1)))):
             raise InputError(f"`{columns[random[0]]}` is drawn at random, so it is no function of the parameters.")
+        for name in np.compress(np.isnan(values).all(axis=(0, 1)), columns):
+            if reason := self.density.why_outputs_fail(self.carried(points), [self.places[name]]):
+                raise InputError(f"`{name}` cannot be computed: {reason}")
