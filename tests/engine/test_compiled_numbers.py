@@ -25,18 +25,6 @@ OURS = [
     for path in sorted((ROOT / folder).rglob("*.stan"))
     if not {"functions", "parts"} & set(path.parts[-2:])
 ]
-# The data that stanc makes up for these are impossible.
-BEYOND_STANC = {
-    "contingency_margins_null": {"row_totals": [9, 12], "column_total": 8, "first_cell": 5},
-    "contingency_one_sided": {
-        "counts": [[5, 4], [3, 9]],
-        "greater": 1,
-        "concentration": 1.5,
-        "random_rows": 1,
-        "random_total": 1,
-        "expected_total": 21,
-    },
-}
 NORMAL = """
 data {{ real y; }}
 parameters {{ real m; }}
@@ -70,9 +58,13 @@ def built(path):
     return build(Program.of(read_source(path)))
 
 
+def points_for(density):
+    return np.random.default_rng(1).normal(0, 0.5, (30, density.dimension))
+
+
 def assert_unchanged(compiled, data):
     with Density.of(compiled, data, 1) as ours, Density.of(as_written(compiled), data, 1) as plain:
-        points = np.random.default_rng(1).normal(0, 0.5, (30, ours.dimension))
+        points = points_for(ours)
         assert np.isfinite(plain(points)).any()
         np.testing.assert_allclose(ours(points), plain(points), rtol=1e-13)
         np.testing.assert_allclose(ours.gradient(points), plain.gradient(points), rtol=1e-11, atol=1e-11)
@@ -109,13 +101,18 @@ def test_a_message_cites_the_line_after_negative_numbers():
 
 def data_for(compiled, path):
     """The first file beside the program that it accepts, or else what stanc makes up."""
-    if path.stem in BEYOND_STANC:
-        return read_data(BEYOND_STANC[path.stem])
     for file in sorted(path.parent.glob("*.json"), key=lambda file: not file.stem.startswith(path.stem)):
         with suppress(InputError), Density.of(compiled, data := read_data(file, compiled.source.inputs), 1):
             return data
     command = [compiled.toolchain.stanc, "--debug-generate-data", "--include-paths=.", path.name]
-    return read_data(json.loads(subprocess.check_output(command, cwd=path.parent)))
+    # stanc takes no seed for this, and what it makes up is often impossible under the model.
+    for _ in range(200):
+        with suppress(subprocess.CalledProcessError, InputError):
+            data = read_data(json.loads(subprocess.check_output(command, cwd=path.parent)))
+            with Density.of(compiled, data, 1) as density:
+                if np.isfinite(density(points_for(density))).any():
+                    return data
+    raise AssertionError(f"no data were found for {path.name}")
 
 
 @pytest.mark.long
