@@ -10,7 +10,7 @@ demo: .venv/installed
 
 test: lint
 	$(BIN)/stanbf setup
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 test-quick: .venv/installed-dev
 	$(BIN)/pytest -q -n 2 -m 'not (compiles or r or install or browser or forms or faults or long)'

@@ -108,6 +108,7 @@ def test_cauchy_priors():
     assert_truths(*some_of(hypothesis_truths.cauchy()))
 
 
+@pytest.mark.long
 def test_a_hierarchy_agrees_with_a_null_program():
     problem = hypothesis_truths.hierarchy("centred")
     point, boundary = assert_truths(*some_of(problem, "mu = 0", "tau = 0")).hypotheses
@@ -120,6 +121,7 @@ def test_a_hierarchy_agrees_with_a_null_program():
     assert_close(point.log_bf, math.hypot(point.mcse, compared.mcse), compared.log_bf10)
 
 
+@pytest.mark.long
 def test_constrained_parameters_beside_an_improper_prior():
     t, size = stats.ttest_1samp(Y, 0).statistic, math.sqrt(len(Y))
     with_effect = log_integral(lambda d: stats.nct.pdf(t, 7, d * size) * stats.cauchy.pdf(d, 0, 0.707), -3, 6)

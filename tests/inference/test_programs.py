@@ -14,7 +14,13 @@ from support import COIN, FAIR, PROBLEMS, TOSSES, assert_close, assert_evidence,
 pytestmark = pytest.mark.compiles
 
 
-@pytest.mark.parametrize("case", ordinary(), ids=lambda case: case.name)
+@pytest.mark.parametrize(
+    "case",
+    [
+        pytest.param(case, id=case.name, marks=[pytest.mark.long] * (case.name == "regression_200"))
+        for case in ordinary()
+    ],
+)
 def test_benchmark_problems_from_the_command_line(cli, case):
     ran = cli("evidence", case.program, "--data", PROBLEMS / f"{case.name}.json", "--seed", 1, "--json")
     assert (ran.code, ran.json["prior"]["status"]) == (0, "normalised")

@@ -112,6 +112,7 @@ def test_a_run_gives_the_very_estimate_of_the_command():
     assert answer.log_bf10 == command.bridge.log_bf10
 
 
+@pytest.mark.long
 def test_interrupted_local_runs_resume_and_match_a_cluster_that_loses_a_worker(bare_cache):
     options = [f"--{name}={value}" for name, value in QUICK.items()]
     process = subprocess.Popen([*STANBF, "calibrate", "binomial", "--n=10", "--runs=16", "--journal=local", *options])

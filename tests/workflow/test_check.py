@@ -50,6 +50,7 @@ def test_an_exact_answer_is_not_claimed_for_an_edited_program():
     assert "these programs are edited" in verdict.problems[0].message
 
 
+@pytest.mark.long
 def test_this_repository_passes_its_own_checks():
     report = stanbf.check(ROOT / "stan" / "stanbf.toml", seed=1)
     assert report.reliable, str(report)
