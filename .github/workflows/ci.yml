@@ -27,7 +27,7 @@ jobs:
         with:
           python-version: "3.11"
       - run: make demo
-      - run: .venv/bin/stanbf check stan/stanbf.toml
+      - run: .venv/bin/stanbf check stan/stanbf.toml --seed 1
       - run: make test-install
 
   windows:
