@@ -117,7 +117,8 @@ def scratch_dir() -> Path:
 
 def _is_as_listed(entry: Path) -> bool:
     try:
-        return (entry / CONTENTS).read_bytes() == _listing(entry, json.loads((entry / CONTENTS).read_bytes()))
+        listed = (entry / CONTENTS).read_bytes()
+        return listed == _listing(entry, json.loads(listed))
     except (OSError, ValueError, TypeError):
         return False
 

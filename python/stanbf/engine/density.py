@@ -40,6 +40,8 @@ class Density:
         self._stack = ExitStack()
         self._workers: list[Worker] = []
         self._seconds, self._seconds_per_point = 0.0, 0.0
+        # The switches to turn off, for each set of outputs. The same set is asked for again and again.
+        self._not_needed: dict[tuple[int, ...], list[int]] = {}
         #: Stan's reasons for the rejections in the latest batch, citing lines of the compiled text.
         self.rejections: list[str] = []
         #: Whether the program is known to use a solver that works to a tolerance.
@@ -141,9 +143,11 @@ class Density:
         self, points: Array, places: list[int], off: Collection[int], stream: int
     ) -> tuple[Array, list[int], bytes, int]:
         """The arguments of `loaded.outputs`, with the generated quantities that are not needed turned off."""
-        wanted = {variable_of(self.output_names[place]) for place in places}
-        idle = switches_not_needed(self._built.generated, wanted) if self._built else []
-        return self._rows(points, self.dimension), places, _flags([*off, *idle]), (self._seed + stream) % 2**32
+        if (key := tuple(places)) not in self._not_needed:
+            wanted = {variable_of(self.output_names[place]) for place in places}
+            self._not_needed[key] = switches_not_needed(self._built.generated, wanted) if self._built else []
+        flags = _flags([*off, *self._not_needed[key]])
+        return self._rows(points, self.dimension), places, flags, (self._seed + stream) % 2**32
 
     def _locate(self, message: str) -> str:
         return self._built.source.locate(message) if self._built else message

@@ -44,6 +44,10 @@ class Draws:
         """The draws of one column, (chain, draw)."""
         return self.values[:, :, self.columns.index(name)]
 
+    def gradients(self, *, if_unknown: float) -> float:
+        """How many the sampler spent on these draws."""
+        return float(self.column("n_leapfrog__").sum()) if "n_leapfrog__" in self.columns else if_unknown
+
     def select(self, names: Sequence[str]) -> Array:
         """The draws of some columns in the order given, (chain, draw, name). Raises InputError if one is missing."""
         places = {name: place for place, name in enumerate(self.columns)}

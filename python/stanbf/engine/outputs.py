@@ -21,9 +21,14 @@ def sizes_of_outputs(density: Density) -> dict[str, int]:
     return dict(Counter(map(variable_of, density.output_names)))
 
 
+def places_of(density: Density, variable: str) -> list[int]:
+    """Those of one variable's values among the outputs."""
+    return [place for place, name in enumerate(density.output_names) if variable_of(name) == variable]
+
+
 def values_of(density: Density, points: Array, variable: str) -> Array:
     """One variable at unconstrained points, (chain, draw, dimension). Gives (chain, draw, value)."""
-    places = [place for place, name in enumerate(density.output_names) if variable_of(name) == variable]
+    places = places_of(density, variable)
     values = np.empty((*points.shape[:2], len(places)))
     _fill(values, range(len(places)), density, points, places)
     return values
@@ -51,10 +56,8 @@ def _fill(values: Array, columns: Sequence[int], density: Density, points: Array
         found = density.outputs(points[block], places, stream=stream)
         # A failure takes all that was asked for with it, so each variable is then asked for alone.
         if failed := int(np.isnan(found[:, -1]).sum()):
-            failures, reason = (
-                failures + failed,
-                reason or density.why_outputs_fail(points[block], places, stream=stream),
-            )
+            failures += failed
+            reason = reason or density.why_outputs_fail(points[block], places, stream=stream)
             by_variable = groupby(places, lambda place: variable_of(density.output_names[place]))
             found = np.hstack([density.outputs(points[block], list(own), stream=stream) for _, own in by_variable])
         values[block][:, columns] = found

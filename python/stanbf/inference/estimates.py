@@ -12,6 +12,7 @@ from stanbf import progress
 from stanbf.arrays import Array
 from stanbf.engine.density import Density
 from stanbf.engine.draws import Draws, display_name, variable_of
+from stanbf.engine.outputs import places_of
 from stanbf.errors import InputError
 from stanbf.estimators.summaries import mean_repeats, summarise
 from stanbf.inference.fit import Fit
@@ -163,8 +164,7 @@ def _is_always_zero(model: Model, name: str) -> bool:
         return False
     with model.density() as density:
         points = np.random.default_rng(0).normal(size=(200, density.dimension)) * np.logspace(-1, 4, 200)[:, None]
-        places = [place for place, column in enumerate(density.output_names) if variable_of(column) == name]
-        return not np.nan_to_num(density.outputs(points, places)).any()
+        return not np.nan_to_num(density.outputs(points, places_of(density, name))).any()
 
 
 def columns_by_variable(draws: Draws) -> dict[str, list[int]]:

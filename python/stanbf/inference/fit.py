@@ -36,8 +36,7 @@ class Fit:
     @property
     def gradients(self) -> int:
         """How many the sampler spent on the draws that it kept, or 0 if that is not known."""
-        is_known = self.chains and "n_leapfrog__" in self.chains.columns
-        return int(self.chains.column("n_leapfrog__").sum()) if self.chains and is_known else 0
+        return int(self.chains.gradients(if_unknown=0)) if self.chains else 0
 
     @property
     def in_order(self) -> Draws | None:
@@ -46,8 +45,8 @@ class Fit:
 
     def completed(self, draws: Draws, variables: Collection[str] | None = None) -> Draws:
         """Some of this fit's draws, with these variables too. By default, they get all that the program has."""
-        lacking = set(self.sizes).intersection(self.sizes if variables is None else variables)
-        if not (lacking := lacking.difference(map(variable_of, draws.columns))):
+        wanted = set(self.sizes) if variables is None else self.sizes.keys() & variables
+        if not (lacking := wanted.difference(map(variable_of, draws.columns))):
             return draws
         with self.model.density() as density:
             return with_outputs(draws, density, lacking)

@@ -148,7 +148,7 @@ class Run:
         Timing them would make the answer depend on the machine, so the cost is judged by the size of the problem.
         """
         count = self.draws.values[:, :, 0].size
-        steps = float(self.draws.column("n_leapfrog__").sum()) if "n_leapfrog__" in self.draws.columns else 7 * count
+        steps = self.draws.gradients(if_unknown=7 * count)
         work = 50 + max(self.density.data.size, 5 * self.density.dimension)
         return int(max(_DATA_IN_A_SECOND / work, steps, 4 * max(count, 4096)))
 
