@@ -29,7 +29,7 @@ _SHARED = "-fPIC -fvisibility=hidden"
 # By default Clang inlines less of Stan's templates than GCC does, and its samplers run up to a third slower.
 # Its loop optimisers take a fifth of the compile, and add nothing to Eigen's own vector code.
 _FOR_CLANG = "-mllvm -inline-threshold=800 -fno-unroll-loops -fno-vectorize -fno-slp-vectorize"
-_RUNTIME_FILES = ("precompiled.hpp", "precompiled.hpp.gch", "interface.o", "sampler.o", "switches.hpp", "stanbf.mk")
+_RUNTIME_FILES = ("*.hpp", "*.gch", "*.o", "*.mk")
 
 
 @dataclass(frozen=True)
@@ -100,8 +100,8 @@ def runtime_in_use(toolchain: Toolchain) -> Iterator[Path]:
         with Worker(toolchain.environment()) as worker, progress.step("Precompiling Stan, once", long=True):
             shutil.copytree(_NATIVE, worker.scratch, dirs_exist_ok=True, copy_function=shutil.copyfile)
             worker.call(_make, make_command("stanbf-runtime", toolchain, worker.scratch), toolchain.cmdstan)
-            for name in _RUNTIME_FILES:
-                shutil.move(worker.scratch / name, staging)
+            for path in [path for pattern in _RUNTIME_FILES for path in worker.scratch.glob(pattern)]:
+                shutil.move(path, staging)
 
     with in_use(cache_dir() / f"runtime-{_runtime_key(toolchain)[:16]}", create) as folder:
         yield folder

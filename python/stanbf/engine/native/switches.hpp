@@ -101,19 +101,6 @@ auto stanbf_bound(int number, int side, const T& limit, std::ostream* out) {
   return bound;
 }
 
-// Stan's upper tail of the normal loses its precision from 5 deviations out, and is zero beyond 8.25. A likelihood
-// under T[0, ] is then infinite. Its lower tail is right all the way, so the program gets that, mirrored.
-namespace stan::math {
-template <typename Y, typename Mu, typename Sigma>
-auto stanbf_normal_upper_tail(const Y& y, const Mu& mu, const Sigma& sigma) {
-  return normal_lcdf(minus(y), minus(mu), sigma);
-}
-template <typename Y>
-auto stanbf_std_normal_upper_tail(const Y& y) {
-  return std_normal_lcdf(minus(y));
-}
-}  // namespace stan::math
-#define normal_lccdf stanbf_normal_upper_tail
-#define std_normal_lccdf stanbf_std_normal_upper_tail
+#include "stable.hpp"
 
 #endif
