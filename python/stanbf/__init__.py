@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from stanbf.analyses.meta import Meta
     from stanbf.analyses.regression import Regression
     from stanbf.analyses.ttest import TTest
-    from stanbf.estimators.bridge import bridge_sampling
+    from stanbf.estimators.given import bridge_sampling
     from stanbf.inference.compare import Comparison
     from stanbf.inference.evidence import Evidence
     from stanbf.inference.explain import Explanation
@@ -77,7 +77,7 @@ if TYPE_CHECKING:
 
 #: The functions that are no commands, with their modules.
 _HOMES = {
-    "bridge_sampling": "estimators.bridge",
+    "bridge_sampling": "estimators.given",
     "export": "inference.export",
     "load": "workflow.saved",
     "plot": "report.figures",

@@ -145,6 +145,21 @@ MISSED_MODE = Diagnostic(
     message="the chains missed a region with {amount}.",
     remedy="Remove the symmetry behind it (with an ordered vector, say), or reparameterise.",
 )
+IMPRECISE_DENSITY = Diagnostic(
+    code="imprecise_density",
+    limit=0.01,
+    cause="A peak that seems to hold over {limit:.0%} of the mass is rounding error: the density there is not smooth",
+    message="the density has a false peak, made of rounding error, {where}. The true mass there is unknown.",
+    remedy="Write that part in a numerically stable form, or bound the parameter away from such values.",
+)
+ATTEMPTS_DISAGREE = Diagnostic(
+    code="attempts_disagree",
+    curable=True,
+    limit=AGREEMENT_ERRORS,
+    cause="An earlier attempt is over {limit:g} errors away, and its own problems do not explain that",
+    message="the estimate is {gap:.2g} from that of attempt {number}, for no reason that could be found.",
+    remedy="The density may lose its precision far from the draws. Bound or reparameterise what can be extreme.",
+)
 UNRESOLVED = Diagnostic(
     code="unresolved",
     cause="Every [attempt](method.md#attempts) had a problem. It gives the one remedy most likely to work",
@@ -201,6 +216,12 @@ COUNT_DISAGREES = Diagnostic(
     cause="A region's probability by integration is over {limit:g} errors from the share of the draws in it",
     message="the region's integral gives a probability of {chance:.3g}, but {share:.3g} of the draws are in it.",
     remedy="It may have separate parts: join those with `or`, or test each.",
+)
+NO_POINT_FOUND = Diagnostic(
+    code="no_point_found",
+    cause="A hypothesis can hold, and nothing in the program rules it out, yet no point of it had any density",
+    message="no point was found at which the hypothesis holds and the density is above zero.",
+    remedy="It may lie so far out that the density underflows. Test a nearer value.",
 )
 SATURATED = Diagnostic(
     code="saturated",

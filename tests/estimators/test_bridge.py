@@ -112,8 +112,13 @@ def test_the_proposal_is_a_density_and_its_two_directions_agree(with_gradient):
 
 
 def test_a_mode_that_every_chain_missed():
-    found = bridge_sampling(normals(1), lambda x: np.logaddexp(normal(x), normal(x - 14)), seed=1)
-    assert codes(found) == ["missed_mode"]
+    def two_modes(x):
+        return np.logaddexp(normal(x), normal(x - 14))
+
+    assert codes(bridge_sampling(normals(1), two_modes, seed=1, attempts=1)) == ["missed_mode"]
+    found = bridge_sampling(normals(1), two_modes, seed=1)
+    assert (found.problems, found.diagnostics.method) == ((), "importance")
+    assert_close(found.log_integral, found.mcse, math.log(2))
 
 
 def test_chains_in_different_places():

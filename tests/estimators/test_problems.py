@@ -5,6 +5,7 @@ the tests of their commands.
 """
 
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,13 +13,14 @@ from scipy import special, stats
 from test_bridge import codes, normal, normals
 
 import stanbf
-from stanbf import bridge_sampling
 from stanbf.estimators.convergence import effective_size, tail_shape
 from stanbf.estimators.divergences import DivergentTransitions, shares_at_walls
 from stanbf.estimators.savage_dickey import kernel_ratio
 from stanbf.estimators.smc import sequential_monte_carlo
 from stanbf.estimators.target import Target
 from support import COIN, TOSSES, assert_close, assert_evidence, log_integral, write
+
+bridge_sampling = partial(stanbf.bridge_sampling, attempts=1)
 
 
 def ring(width, spread=1):

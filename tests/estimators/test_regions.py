@@ -13,20 +13,20 @@ from stanbf import InputError
 from stanbf.estimators.afresh import integrate_afresh
 from stanbf.estimators.regions.chart import Ranges
 from stanbf.estimators.regions.conditions import AtAnEndError, Condition
-from stanbf.estimators.regions.mass import Sampled, mass_under
+from stanbf.estimators.regions.mass import Sampled, masses_under
 from stanbf.estimators.target import Target
 from support import assert_close, log_integral
 
 INF = math.inf
 
 
-def mass(means, *conditions):
+def mass(means, *conditions, seed=1, **kind):
     """Under independent unit normals."""
     means = np.array(means, dtype=float)
     target = Target(lambda x: stats.norm.logpdf(x - means).sum(axis=1), lambda x: means - x)
     draws = means + np.random.default_rng(1).normal(size=(2000, len(means)))
     density = Sampled(target, draws, list(map(str, range(len(means)))), 2**13)
-    return mass_under(density, [Condition(*each, "c") for each in conditions], seed=1, mcse=None)
+    return masses_under(density, [[Condition(*each, "c", **kind) for each in conditions]], seed=seed, mcse=None)[0]
 
 
 def first(x):

@@ -25,9 +25,14 @@ def bracket(scales, seed, fault=0.0):
     return Bracket.of(anchors, *([anchor.at_draws(kernel(scale)) for anchor in anchors] for scale in scales))
 
 
+def reweighted(scales, seed, log_density, start=0.0):
+    starts = np.array([[start]], dtype=float)
+    return bracket(scales, seed).reweight(log_density, starts, [kernel(scale)(starts) for scale in scales])
+
+
 @given(st.floats(1.5, 10), st.floats(0, 1), st.integers(0, 1000))
 def test_a_scale_between_two_fits(widest, power, seed):
-    found = bracket((1, widest), seed).reweight(kernel(widest**power))
+    found = reweighted((1, widest), seed, kernel(widest**power))
     assert_close(found.log_value, found.mcse, log_integral(widest**power))
 
 
@@ -37,4 +42,11 @@ def test_fits_that_disagree_or_lie_apart_are_not_used():
 
 
 def test_mass_beyond_both_fits_is_not_estimated():
-    assert bracket((1, 2), 1).reweight(kernel(1, centre=10)) is None
+    assert reweighted((1, 2), 1, kernel(1, centre=10)) is None
+
+
+def test_a_mode_that_no_draw_enters_is_not_left_out():
+    def with_a_spike(x):
+        return np.logaddexp(kernel(1.5)(x), 20 + kernel(1e-8, centre=1)(x))
+
+    assert reweighted((1, 2), 1, with_a_spike, start=1) is None

@@ -99,6 +99,16 @@ class Density:
             found = worker.call(loaded.record, rows, flags.tobytes(), masks.tobytes(), np.array(nudges, dtype=float))
         return Recording(*found)
 
+    def nudged(self, points: Array, switches: int, calls: Collection[int], nudges: Array) -> tuple[Array, Array]:
+        """The log density and its gradient, with `nudges`, (point, visit), added to these calls as they are made."""
+        masks = np.zeros(switches, dtype=np.uint8)
+        masks[list(calls)] = 1
+        with self._failures():
+            rows = self._rows(points, self.dimension)
+            return self._workers[0].call(
+                loaded.nudged, rows, masks.tobytes(), np.ascontiguousarray(nudges, dtype=float)
+            )
+
     def constrain(self, points: Array, *, off: Collection[int] = ()) -> Array:
         """A bound whose switch is `off` is infinite."""
         return np.concatenate(self._spread(loaded.transform, self._rows(points, self.dimension), 1, True, _flags(off)))

@@ -56,6 +56,14 @@ def log_densities(points: Array, jacobian: bool, gradient: bool, off: bytes) -> 
     return values, gradients, _evaluate_together(points, jacobian, values, gradients)
 
 
+def nudged(points: Array, watched: bytes, nudges: Array) -> tuple[Array, Array]:
+    """The log density and its gradient, with a row of `nudges` for each point added to the watched calls in turn."""
+    values, gradients = np.empty(len(points)), np.empty(points.shape)
+    _set_switches(bytes(len(watched)), watched, nudges.ravel())
+    _evaluate_together(points, True, values, gradients)
+    return values, gradients
+
+
 def record(points: Array, off: bytes, watched: bytes, nudges: Array) -> tuple[Array, Array, Array, Array]:
     """Evaluate the log density with its Jacobian, and give the fields of a `Recording` of that.
 

@@ -49,7 +49,7 @@ class Adapted:
     wide: Flow
     flattened: Mixture | None = None
     peaks: tuple[StudentT, ...] = ()
-    log_z: float = math.nan
+    log_z: float = -math.inf
 
     def guarded(self, share: float) -> Mixture:
         """The fit, with this share of its points given to the guards (Hesterberg, 1995)."""

@@ -2,27 +2,26 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stanbf.arrays import Array
-from stanbf.diagnostics import CURABLE, ERROR, NOT_CONVERGED, Problem
+from stanbf.arrays import Array, Generator
+from stanbf.diagnostics import ERROR, NOT_CONVERGED, POOR_OVERLAP, Problem
 from stanbf.errors import InputError
-from stanbf.estimators.bridge import bridge
 from stanbf.estimators.choice import MAX_DENSE_DIMENSION, fewest_draws
-from stanbf.estimators.convergence import assess
+from stanbf.estimators.estimate import BridgeEstimate
 from stanbf.estimators.hmc import CHAINS, hamiltonian_draws
-from stanbf.estimators.importance import importance_sampling
+from stanbf.estimators.policy import MOST_ATTEMPTS, Chains, Trial, integrate
 from stanbf.estimators.target import Target
 from stanbf.numerics.conditions import reproducible
 
 _LENGTH = 128
-_MORE_CARE = 3
+_MORE_EFFORT = 3
 # A bridge with less overlap leans on the draws, and chains this short may have missed a funnel's neck unnoticed.
 # In few dimensions a flow fits all but the neck, and importance sampling is cheap.
 _CLOSE_FIT, _CLOSE_FIT_IF_SMALL, _SMALL = 0.95, 0.992, 8
+_STARTS_SEARCHED = 16
 
 
 @dataclass(frozen=True)
@@ -31,12 +30,14 @@ class Afresh:
 
     Attributes:
         draws: They follow the density if there are no problems, (chain, draw, dimension).
+        modes: The places of any peaks that were found beyond the chains.
     """
 
     log_value: float
     mcse: float
     problems: tuple[Problem, ...]
     draws: Array
+    modes: tuple[Array, ...] = ()
 
 
 def integrate_afresh(
@@ -48,8 +49,9 @@ def integrate_afresh(
     mcse: float | None,
     names: Sequence[str],
     rough: bool = False,
+    growth: float = 1,
 ) -> Afresh:
-    """Sample a density, and integrate it by the bridge or else by importance sampling. If both fail, try once more.
+    """Sample a density by Hamiltonian Monte Carlo, and integrate it.
 
     Args:
         target: The unnormalised density, with its gradient.
@@ -59,6 +61,7 @@ def integrate_afresh(
         mcse: A standard error to aim for.
         names: A label for each coordinate.
         rough: Take the first estimate, from fewer draws, whatever its problems.
+        growth: To reach `mcse`, the chains may become this many times as long.
 
     Example:
         >>> target = Target(lambda x: -0.5 * np.sum((x - 30) ** 2, axis=1), lambda x: 30 - x)
@@ -69,53 +72,65 @@ def integrate_afresh(
     dimension, rng = starts.shape[1], np.random.default_rng([seed, 0xAF5])
     if not dimension:
         return Afresh(float(target(starts[:1])[0]), 0.0, (), np.empty((1, 1, 0)))
-    length = max(
-        _LENGTH // (4 if rough else 1), fewest_draws(CHAINS, dimension if dimension <= MAX_DENSE_DIMENSION else 0)
-    )
-    found = Afresh(math.nan, math.nan, (), starts[None])
+    fewest = fewest_draws(CHAINS, dimension if dimension <= MAX_DENSE_DIMENSION else 0)
+    length = max(_LENGTH // (4 if rough else 1), fewest)
+    # Chains that lag behind are dropped in the warm-up, though they may be in a wide mode of their own.
+    searched = target.starting_also_from(starts[rng.integers(len(starts), size=_STARTS_SEARCHED)])
+    sampler = _Hamiltonian(searched, evaluations, names, growth * length, rng)
+    try:
+        first = sampler.run(starts, length, 1)
+        found = integrate(first, sampler, seed=seed, names=names, mcse=mcse, attempts=1 if rough else MOST_ATTEMPTS)
+    except (InputError, np.linalg.LinAlgError) as error:
+        return Afresh(math.nan, math.nan, (ERROR.found(error=error),), starts[None])
+    estimate = found.estimate
+    return Afresh(estimate.log_integral, estimate.mcse, estimate.problems, found.best.draws, found.modes)
 
-    def by_bridge(draws: Array, mcse: float | None) -> Afresh:
-        estimate = bridge(draws, target, evaluations, seed=seed, mcse=mcse, names=names)
-        found = Afresh(estimate.log_integral, estimate.mcse, (*estimate.problems, *_chains_apart(draws, names)), draws)
-        enough = _CLOSE_FIT_IF_SMALL if dimension <= _SMALL else _CLOSE_FIT
-        if not (rough or found.problems or estimate.diagnostics.overlap > enough):
-            with suppress(InputError):
-                return found if (other := by_importance(draws, mcse)).problems else other
-        return found
 
-    def by_importance(draws: Array, mcse: float | None) -> Afresh:
-        estimate, resampled = importance_sampling(
-            draws, target, evaluations=3 * evaluations, seed=seed, mcse=mcse, names=names
+@dataclass(frozen=True, kw_only=True)
+class _ManyChains(Chains):
+    """Many short chains. `effort` multiplied their warm-up."""
+
+    effort: int
+    names: Sequence[str]
+
+    def judged(self, estimate: BridgeEstimate, draws: Array) -> BridgeEstimate:
+        """See `Chains.judged`."""
+        if estimate.diagnostics.method == "importance":
+            return estimate
+        problems, overlap = list(estimate.problems), estimate.diagnostics.overlap
+        # R-hat overlooks one chain among so many. One that never enters the usual chain's range is in another mode.
+        lows, highs = draws.min(axis=1), draws.max(axis=1)
+        if len(apart := np.argwhere((lows > np.median(highs, axis=0)) | (highs < np.median(lows, axis=0)))):
+            problems.append(NOT_CONVERGED.found(rhat=math.inf, name=self.names[apart[0, 1]]))
+        enough = _CLOSE_FIT_IF_SMALL if draws.shape[2] <= _SMALL else _CLOSE_FIT
+        if self.effort == 1 and overlap < enough and not problems:
+            problems.append(replace(POOR_OVERLAP, limit=enough).found(overlap=overlap))
+        return replace(estimate, problems=tuple(problems))
+
+
+@dataclass(frozen=True)
+class _Hamiltonian:
+    """A `Sampler`, whose chains may have up to `longest` draws."""
+
+    target: Target
+    evaluations: int
+    names: Sequence[str]
+    longest: float
+    rng: Generator
+
+    def run(self, starts: Array, length: int, effort: int) -> _ManyChains:
+        with reproducible():
+            draws = hamiltonian_draws(self.target, starts, length, self.rng, care=effort)
+        return _ManyChains(
+            target=self.target, draws=draws, evaluations=self.evaluations, effort=effort, names=self.names
         )
-        return Afresh(estimate.log_integral, estimate.mcse, estimate.problems, resampled)
 
-    for care in (1, _MORE_CARE):
-        try:
-            with reproducible():
-                draws = hamiltonian_draws(target, starts, care * length, rng, care=care)
-                starts = np.concatenate(draws)
-                is_sound = rough or not assess(draws, np.stack(list(map(target, draws))), names).problems()
-        except (InputError, np.linalg.LinAlgError) as error:
-            return _failed(found, error)
-        for method in (by_bridge, by_importance) if is_sound else (by_importance, by_bridge):
-            try:
-                found = method(draws, None)
-            except (InputError, np.linalg.LinAlgError) as error:
-                found = _failed(found, error)
-                continue
-            if rough or not any(problem.code in CURABLE for problem in found.problems):
-                # More points are worth drawing only once the estimate is known to be sound.
-                return method(draws, mcse) if mcse and found.mcse > mcse and not found.problems else found
-    return found
+    def with_more_care(self, failed: Trial[_ManyChains], heading: str) -> _ManyChains:
+        draws = failed.chains.draws
+        return self.run(np.concatenate(draws), _MORE_EFFORT * draws.shape[1], _MORE_EFFORT)
 
+    def most_growth(self, chains: _ManyChains) -> float:
+        return self.longest / int(chains.draws.shape[1])
 
-def _failed(earlier: Afresh, error: Exception) -> Afresh:
-    """An earlier estimate's problems say more than the error does."""
-    return earlier if earlier.problems else Afresh(math.nan, math.nan, (ERROR.found(error=error),), earlier.draws)
-
-
-def _chains_apart(draws: Array, names: Sequence[str]) -> list[Problem]:
-    """R-hat overlooks one chain among so many. One that never enters the usual chain's range is in another mode."""
-    lows, highs = draws.min(axis=1), draws.max(axis=1)
-    apart = np.argwhere((lows > np.median(highs, axis=0)) | (highs < np.median(lows, axis=0)))
-    return [NOT_CONVERGED.found(rhat=math.inf, name=names[apart[0, 1]])] if len(apart) else []
+    def longer(self, chains: _ManyChains, factor: float, heading: str) -> _ManyChains:
+        return self.run(np.concatenate(chains.draws), math.ceil(factor * chains.draws.shape[1]), chains.effort)

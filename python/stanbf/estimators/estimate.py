@@ -2,19 +2,20 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
-from stanbf.diagnostics import HEAVY_TAIL, INFINITE_DENSITY, MISSED_MODE, POOR_OVERLAP, Problem
+from stanbf.diagnostics import HEAVY_TAIL, IMPRECISE_DENSITY, INFINITE_DENSITY, MISSED_MODE, POOR_OVERLAP, Problem
 from stanbf.errors import InputError
 from stanbf.estimators.choice import TOO_WIDE
 from stanbf.estimators.convergence import Convergence, tail_shape
 from stanbf.estimators.hierarchy.proposal import Hierarchical
 from stanbf.estimators.meng_wong import Solution
+from stanbf.estimators.peaks import Peak
 from stanbf.estimators.proposal import Replicates
-from stanbf.result import Omitted, Result
+from stanbf.result import Omitted, Result, Unsaved
 
 # If terms with a mean of 1 have a mean square above this, under a quarter of the proposal points carry the sum.
 _UNEVEN_TERMS = 4
@@ -61,11 +62,13 @@ class BridgeEstimate(Result):
         log_integral: The natural log of the integral.
         mcse: The Monte Carlo standard error of `log_integral`.
         diagnostics: The numbers behind the checks.
+        peaks: The modes beyond the draws that this or an earlier attempt found. They are not saved.
     """
 
     log_integral: float
     mcse: float
     diagnostics: Diagnostics
+    peaks: Unsaved[tuple[Peak, ...]] = field(default=(), repr=False, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +79,7 @@ class Findings:
         samples: The proposal points of each fold.
         convergence: That of the draws.
         missed_mass: It is infinite if it overflows, and NaN if it cannot be weighed.
+        peaks: All that are known, whether or not the proposal covers them.
         problems: Those that only this method can have.
     """
 
@@ -85,6 +89,7 @@ class Findings:
     convergence: Convergence
     overlap: float
     missed_mass: float
+    peaks: Sequence[Peak]
     problems: Sequence[Problem]
 
 
@@ -116,8 +121,27 @@ def judged(found: Findings, names: Sequence[str], seed: int) -> BridgeEstimate:
     error, overflow_problems = _allow_for_overflow(error, found, diagnostics.proposals)
     problems = (*found.problems, *overflow_problems, *_proposal_problems(found, diagnostics), *mode_problems)
     return BridgeEstimate(
-        log_integral=found.solution.log_z, mcse=error, diagnostics=diagnostics, problems=problems, seed=seed
+        log_integral=found.solution.log_z,
+        mcse=error,
+        diagnostics=diagnostics,
+        peaks=tuple(found.peaks),
+        problems=(*problems, *_false_peak_problems(found, names)),
+        seed=seed,
     )
+
+
+def largest_false_peak(peaks: Sequence[Peak], log_z: float) -> Peak | None:
+    """The largest that is rounding error, if it seems to hold enough mass to matter."""
+    weighty = (peak for peak in peaks if not peak.is_real and peak.log_mass - log_z > math.log(IMPRECISE_DENSITY.limit))
+    return max(weighty, key=lambda peak: peak.log_mass, default=None)
+
+
+def _false_peak_problems(found: Findings, names: Sequence[str]) -> Iterator[Problem]:
+    if peak := largest_false_peak(found.peaks, found.solution.log_z):
+        furthest = int(np.argmax(np.abs(peak.place)))
+        yield IMPRECISE_DENSITY.found(
+            where=f"where `{names[furthest]}` is {peak.place[furthest]:.3g} on the unconstrained scale"
+        )
 
 
 def _proposal_problems(found: Findings, diagnostics: Diagnostics) -> Iterator[Problem]:

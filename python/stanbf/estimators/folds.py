@@ -137,7 +137,7 @@ def through_a_hierarchy(
         return None
     budget = Budget.of(gradients, hierarchy.many)
     return _one_fold(
-        explore_few(hierarchy, early.reshape(-1, draws.shape[2]), budget, rng)[0], draws, log_p, budget, rng
+        explore_few(hierarchy, early.reshape(-1, draws.shape[2]), budget, rng).proposal, draws, log_p, budget, rng
     )
 
 
@@ -158,7 +158,9 @@ def _covering(target: Target, flow: Flow, draws: Array, log_p: Array, size: int,
     if log_ratios.max() - np.median(log_ratios) < math.log(_OUTSIDE if log_ratios.var() > _ROUGH_FIT else _FAR_OUTSIDE):
         return flow
     try:
-        return explore_all(target, draws.reshape(log_p.size, -1), flow, max(size * _REPLICATES // 2, 4096), rng)[0]
+        return explore_all(
+            target, draws.reshape(log_p.size, -1), flow, max(size * _REPLICATES // 2, 4096), rng
+        ).proposal
     except np.linalg.LinAlgError:
         return flow
 
@@ -189,7 +191,7 @@ def _adapted(hierarchy: Hierarchical, early: Array, budget: Budget, rng: Generat
     return Hierarchical(adapted.guarded(GUARDS_SHARE) if adapted.flattened else adapted.fit, many)
 
 
-def _one_fold(proposal: Hierarchical, draws: Array, log_p: Array, budget: Budget, rng: Generator) -> Folds:
+def _one_fold(proposal: Proposal, draws: Array, log_p: Array, budget: Budget, rng: Generator) -> Folds:
     """A bridge to some of the late draws. The proposal is so close that more would be worth less than its points."""
     length = draws.shape[1]
     late = slice(length // 2, None, max(min(log_p.size // 2 // budget.draws, length // 20), 1))

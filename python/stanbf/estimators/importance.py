@@ -13,15 +13,15 @@ import numpy as np
 from stanbf.arrays import Array, Generator
 from stanbf.errors import InputError
 from stanbf.estimators.adapt import resample
-from stanbf.estimators.choice import TOO_WIDE, Budget, first_hierarchy, fit_flow_to, is_a_ridge, is_better, size_fault
+from stanbf.estimators.choice import Budget, first_hierarchy, fit_flow_to, is_a_ridge, is_better, size_fault
 from stanbf.estimators.convergence import Convergence, assess
 from stanbf.estimators.estimate import BridgeEstimate, Findings, judged, require_finite
-from stanbf.estimators.explore import NEGLIGIBLE, explore_all, explore_few
-from stanbf.estimators.hierarchy.modes import mass_at_other_modes
+from stanbf.estimators.explore import NEGLIGIBLE, UNSEEN, Explored, covered_by, explore_all, explore_few
+from stanbf.estimators.hierarchy.modes import missed_in_the_many
 from stanbf.estimators.meng_wong import solve_importance
-from stanbf.estimators.modes import missed_spikes, total_mass
+from stanbf.estimators.peaks import Peak, still_missed, total_mass
 from stanbf.estimators.precision import solve_to_precision
-from stanbf.estimators.proposal import Proposal, Replicates, even_normals
+from stanbf.estimators.proposal import Replicates, even_normals
 from stanbf.estimators.target import Target
 from stanbf.numerics.conditions import reproducible
 
@@ -36,15 +36,21 @@ _MOST_POINTS, _CLOSELY_FITTED = 2**17, 20
 
 @dataclass(frozen=True)
 class _Plan:
-    """An adapted proposal, how many sets of inputs the estimate can afford, and the mass that is known to be missed."""
+    """An adapted proposal, how many sets of inputs the estimate can afford, and the peaks that were found."""
 
-    proposal: Proposal
+    explored: Explored
     points: int
-    missed_mass: float
 
 
 def importance_sampling(
-    draws: Array, target: Target, *, evaluations: int, seed: int, mcse: float | None, names: Sequence[str]
+    draws: Array,
+    target: Target,
+    *,
+    evaluations: int,
+    seed: int,
+    mcse: float | None,
+    names: Sequence[str],
+    known: Sequence[Peak] = (),
 ) -> tuple[BridgeEstimate, Array]:
     """Estimate the log integral of a density without relying on Markov chains.
 
@@ -55,6 +61,7 @@ def importance_sampling(
         seed: Makes the result repeatable.
         mcse: A standard error to aim for.
         names: A label for each coordinate.
+        known: Peaks that the estimate must cover.
 
     Returns:
         The estimate, and posterior draws in the shape of `draws`, by resampling proposal points.
@@ -66,14 +73,11 @@ def importance_sampling(
     with reproducible():
         log_p = np.stack([target(chain) for chain in draws])
         convergence, kept = assess(draws, log_p, names), usable_chains(draws)
-        rows = draws[kept].reshape(-1, draws.shape[2])
-        try:
-            for plan in _plans(target, draws[kept], log_p[kept], evaluations, rng):
-                estimate = judged(_findings(target, plan, rows, convergence, mcse, rng), names, seed)
-                if estimate.reliable:
-                    break
-        except np.linalg.LinAlgError:
-            raise InputError(TOO_WIDE) from None
+        for plan in _plans(target, draws[kept], log_p[kept], evaluations, rng):
+            estimate = judged(_findings(target, plan, draws[kept], convergence, mcse, known, rng), names, seed)
+            known = estimate.peaks
+            if estimate.reliable:
+                break
         return estimate, _resampled(target, plan, log_p.size, rng).reshape(draws.shape)
 
 
@@ -86,25 +90,48 @@ def usable_chains(draws: Array) -> Array | slice:
 
 
 def _findings(
-    target: Target, plan: _Plan, draws: Array, convergence: Convergence, mcse: float | None, rng: Generator
+    target: Target,
+    plan: _Plan,
+    draws: Array,
+    convergence: Convergence,
+    mcse: float | None,
+    known: Sequence[Peak],
+    rng: Generator,
 ) -> Findings:
-    """The estimate from fresh points. Draws, (n, dimension), whose weight exceeds all of theirs show missed mass."""
-    empty = Replicates.start(plan.proposal, 2 ** round(math.log2(plan.points / _REPLICATES)), rng)
+    """The estimate from fresh points, and the mass that it lacks. `draws` are (chain, draw, dimension)."""
+    explored = plan.explored
+    empty = Replicates.start(explored.proposal, 2 ** round(math.log2(plan.points / _REPLICATES)), rng)
     (sample,), solution = solve_to_precision(
         target, [empty], _REPLICATES, lambda samples: solve_importance(samples[0].log_ratios), mcse, rng
     )
     require_finite(solution)
-    witnesses = _witnesses(draws)
-    beyond = target(witnesses) - plan.proposal.log_density(witnesses) > sample.log_ratios.max() + math.log(2)
+    forgotten = still_missed(known, target, covered_by(explored.proposal, solution.log_z, UNSEEN), rng)
+    masses = [total_mass(peaks, solution.log_z) for peaks in (explored.missed, forgotten)]
     return Findings(
         method="importance",
         solution=solution,
         samples=[sample],
         convergence=convergence,
         overlap=float(np.mean(2 * solution.proposal_terms / (1 + solution.proposal_terms))),
-        missed_mass=float(np.maximum(plan.missed_mass, beyond.mean())),
+        missed_mass=float(np.max([*masses, _mass_beyond(target, sample, draws, solution.log_z)])),
+        peaks=(*known, *explored.peaks),
         problems=(),
     )
+
+
+def _mass_beyond(target: Target, sample: Replicates, draws: Array, log_z: float) -> float:
+    """The share of the draws, (chain, draw, dimension), whose weight exceeds that of all the proposal points.
+
+    A chain that is caught in a mode of its own would make that mode seem large. The log mass that a chain explores is
+    its mean log density plus its entropy, which is at most that of independent normals. It counts for no more.
+    """
+    some = draws[:, :: math.ceil(draws[:, :, 0].size / _WITNESSES)]
+    rows = some.reshape(-1, draws.shape[2])
+    log_p = target(rows)
+    is_beyond = log_p - sample.proposal.log_density(rows) > sample.log_ratios.max() + math.log(2)
+    entropies = np.log(math.sqrt(2 * math.pi * math.e) * draws.std(axis=1)).sum(axis=1)
+    most = np.exp(log_p.reshape(len(draws), -1).mean(axis=1) + entropies - log_z)
+    return float(np.sum(is_beyond.reshape(len(draws), -1).mean(axis=1) * np.fmin(most, 1 / len(draws))))
 
 
 def _witnesses(draws: Array) -> Array:
@@ -119,31 +146,29 @@ def _plans(target: Target, draws: Array, log_p: Array, evaluations: int, rng: Ge
     fault, rows = size_fault(*draws.shape, sparse=False), draws.reshape(log_p.size, -1)
     flow = None if fault or rows.shape[1] > _MOST_ADAPTED else fit_flow_to(target, draws, log_p)
     hierarchy = first_hierarchy(target, draws, 4 * evaluations, rng)
-    witnesses, elsewhere = _witnesses(rows), 0.0
+    witnesses, log_z, elsewhere = _witnesses(rows), 0.0, list[Peak]()
     if hierarchy and flow and not is_better(hierarchy, flow, witnesses[::3], rng):
         hierarchy = None
     if hierarchy:
-        elsewhere = mass_at_other_modes(hierarchy.many, witnesses, rng)
         log_z = float(np.median(target(witnesses[::8]) - hierarchy.log_density(witnesses[::8])))
-        elsewhere += total_mass(missed_spikes(target, rows, hierarchy.log_density, log_z, rng))
-    if flow and (not hierarchy or not elsewhere < NEGLIGIBLE or is_a_ridge(hierarchy, rows, rng)):
-        points = min(evaluations, _MOST_POINTS)
-        mixture, missed = explore_all(target, rows, flow, points, rng)
-        yield _Plan(mixture, points, missed)
+        elsewhere = missed_in_the_many(hierarchy, witnesses, log_z, rng)
+    if flow and (not hierarchy or not total_mass(elsewhere, log_z) < NEGLIGIBLE or is_a_ridge(hierarchy, rows, rng)):
+        points, starts = min(evaluations, _MOST_POINTS), (peak.place[None] for peak in elsewhere)
+        yield _Plan(explore_all(target.starting_also_from(*starts), rows, flow, points, rng), points)
     if hierarchy:
         many, budget = hierarchy.many, Budget.of(evaluations, hierarchy.many)
-        explored, missed = explore_few(hierarchy, rows, budget, rng)
+        found = explore_few(hierarchy, rows, budget, rng)
         # A proposal for more of the few fits less well, which more points make up for where they are cheap.
         wanted = budget.points * (4 if len(many.conditional.few) > _CLOSELY_FITTED else 1)
         points = max(min(wanted, int(evaluations / many.cost)), budget.points)
-        yield _Plan(explored, points, float(np.maximum(missed, elsewhere)))
+        yield _Plan(Explored(found.proposal, [*found.peaks, *elsewhere], [*found.missed, *elsewhere]), points)
     elif not flow:
         raise fault or InputError(f"importance sampling needs a hierarchy, or at most {_MOST_ADAPTED} dimensions.")
 
 
 def _resampled(target: Target, plan: _Plan, count: int, rng: Generator) -> Array:
     """That many posterior draws, (count, dimension), from twice as many proposal points if those are affordable."""
-    proposal = plan.proposal
+    proposal = plan.explored.proposal
     normals = even_normals(
         proposal.inputs, 2 ** round(math.log2(min(2 * count / proposal.repeats, plan.points / 2))), rng
     )

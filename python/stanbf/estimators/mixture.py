@@ -88,6 +88,8 @@ def normal_mixtures(points: Array, weights: Array, seeds: Sequence[Flow | Studen
     centre = weights @ points
     scales = np.sqrt(weights @ (points - centre) ** 2)
     standard = np.vstack([np.ones(len(points)), ((points - centre) / scales).T])
+    if not np.isfinite(standard).all():
+        raise np.linalg.LinAlgError("one point has all the weight")
     terms = (standard[:, None] * standard).reshape(-1, len(points))
     if len(seeds) > 1:
         nearest = np.argmax([seed.log_density(points) for seed in seeds], axis=0)

@@ -1,21 +1,20 @@
 """The search for posterior mass that a proposal lacks because every chain missed it. No check on draws can see it."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from stanbf.arrays import Array, ArrayFunction, Generator
-from stanbf.estimators.optimize import climb, laplace_root
+from stanbf.estimators.optimize import climb, laplace_root, widths_around
+from stanbf.estimators.peaks import Peak, confirmed, weighed
+from stanbf.estimators.starts import far_starts, peaks_in_line, spikes_at_zero
 from stanbf.estimators.target import Target
-from stanbf.numerics.quadrature import log_sum_exp
 
 _ITERATIONS = 50
-_POINTS = 512
 _OVERFLOWING = 100.0
-_TRIMMED = 4
-# Where a spike is this many times higher than the proposal, a bridge leaves it to chains that cannot enter it.
-_SPIKE_HEIGHT, _MOST_SPIKES, _MOST_PROBED = 10, 30, 500
+# The climbs and the peaks that are weighed are as many as cost this much, in coordinates, within these limits.
+_CLIMBED, _FEWEST_CLIMBS, _MOST_CLIMBS = 1024, 16, 192
+_WEIGHED, _FEWEST_PEAKS, _MOST_PEAKS = 100, 4, 16
 
 
 @dataclass(frozen=True)
@@ -23,135 +22,106 @@ class Search:
     """How hard to look.
 
     Attributes:
-        starts: The number of starts of each of six kinds.
-        peaks: The most peaks to weigh.
+        effort: Multiplies the starts, and the peaks that are weighed.
         differences: Without gradients, each step costs one density for every dimension. This bounds their total.
     """
 
-    starts: int = 10
-    peaks: int = 3
+    effort: int = 1
     differences: int = 150_000
 
 
-@dataclass(frozen=True)
-class Peak:
-    """A peak that the proposal does not cover.
-
-    Attributes:
-        place: (dimension,).
-        root: A square root of the covariance of its Laplace approximation, (dimension, dimension).
-        mass: Relative to the mass that was found. It is infinite if it overflows, and NaN if it cannot be weighed.
-    """
-
-    place: Array
-    root: Array
-    mass: float
-
-
 def missed_peaks(
-    target: Target, draws: Array, log_covered: ArrayFunction, log_z: float, search: Search, rng: Generator
+    target: Target, draws: Array, log_covered: ArrayFunction, search: Search, rng: Generator
 ) -> list[Peak]:
-    """The highest peaks that are not covered, by optimisation from far starts, each weighed by importance sampling.
+    """The peaks that are not covered, by optimisation from the target's own starts and from far ones.
 
     Args:
         target: The unnormalised density.
         draws: Posterior draws, (n, dimension).
         log_covered: Maps points, (n, dimension), to the highest log density that the estimate could have seen
             there, (n,). Only points whose density is higher count.
-        log_z: The log integral that was found around the draws.
         search: How hard to look.
         rng: Gives the starts and the importance samples.
     """
-    scales, in_order = draws.std(axis=0), target.in_order or np.asarray
-    # A climb must be free to pass from one labelling to another.
-    free = Target(lambda points: target(in_order(points)), target.gradient)
-    starts = far_starts(draws, search.starts, rng)
+    scales, free, in_order = draws.std(axis=0), _in_any_order(target), target.in_order or np.asarray
+    starts = _starts(free, draws, search, rng)
     if target.gradient is None:
-        least_covered = np.argsort(log_covered(starts) - free.finite(starts))
-        starts = starts[least_covered[: max(2, search.differences // (_ITERATIONS * len(scales)))]]
+        affordable = max(4, search.differences // (_ITERATIONS * len(scales)))
+        starts = _most_promising(starts, free.finite(starts), log_covered(in_order(starts)), affordable)
     ends, heights = climb(free, starts, scales, _ITERATIONS)
     ends = in_order(ends)
-    unseen = np.isfinite(heights) & (heights > log_covered(ends)) & ~_is_spurious(free, ends, draws[0], scales)
-    peaks: list[Peak] = []
-    while unseen.any() and len(peaks) < search.peaks:
-        place = ends[np.argmax(np.where(unseen, heights, -np.inf))]
-        root = laplace_root(free, place, scales)
-        peaks.append(_weighed(target, place, root, log_covered, log_z, rng))
-        squared_distances = np.sum(np.linalg.lstsq(root, np.nan_to_num(ends - place).T)[0] ** 2, axis=0)
-        unseen &= squared_distances > 4 * len(scales)
-    return peaks
+    is_new = np.isfinite(heights) & (heights > log_covered(ends)) & ~_is_overflow(free, ends, draws[0], scales)
+    most = _FEWEST_PEAKS if target.is_costly else int(np.clip(_WEIGHED // len(scales), _FEWEST_PEAKS, _MOST_PEAKS))
+    return peaks_near(
+        target, _distinct(ends[is_new], heights[is_new], scales, search.effort * most), draws, log_covered, rng
+    )
 
 
-def missed_spikes(target: Target, draws: Array, log_q: ArrayFunction, log_z: float, rng: Generator) -> list[Peak]:
-    """The narrow peaks where one coordinate is 0, as under a spike-and-slab prior. No climb would come upon them.
+def peaks_near(target: Target, points: Array, draws: Array, log_covered: ArrayFunction, rng: Generator) -> list[Peak]:
+    """The distinct peaks beside some points, (n, dimension), each weighed and confirmed.
 
-    Args:
-        target: The unnormalised density.
-        draws: Posterior draws, (n, dimension).
-        log_q: The log density of the proposal.
-        log_z: The log integral that was found around the draws.
-        rng: Gives the importance samples.
+    A peak may be far narrower or wider than the posterior, so the climb is finished in its own units.
     """
-
-    def log_covered(points: Array) -> Array:
-        return np.asarray(log_q(points) + log_z + math.log(_SPIKE_HEIGHT))
-
-    scales, draw = draws.std(axis=0), draws[len(draws) // 2]
-    if len(scales) > _MOST_PROBED:
+    if not len(points):
         return []
-    zeroed = draw * (1 - np.eye(len(scales)))
-    heights, above, below = (target.finite(zeroed + side * np.diag(scales) / 5) for side in (0, 1, -1))
-    peaks = []
-    for j in np.flatnonzero((heights > np.maximum(above, below) + 1) & (np.abs(draw) > scales / 5))[:_MOST_SPIKES]:
-        if heights[j] > log_covered(zeroed[j : j + 1])[0]:
-            offsets, widths = scales[j] * np.geomspace(1e-9, 0.2, 40), scales.copy()
-            falls = heights[j] - target(zeroed[j] + offsets[:, None] * (np.arange(len(scales)) == j))
-            widths[j] = offsets[np.argmax(falls > 0.5)]
-            place = climb(target, zeroed[j : j + 1], widths, _ITERATIONS)[0][0]
-            peaks.append(_weighed(target, place, laplace_root(target, place, widths), log_covered, log_z, rng))
+    free = _in_any_order(target)
+    widths = widths_around(free, points, draws.std(axis=0))
+    ends, heights = climb(free, points, widths.min(axis=0), _ITERATIONS)
+    ends = (target.in_order or np.asarray)(ends)
+    peaks, unseen = [], heights > log_covered(ends)
+    while unseen.any():
+        highest = np.argmax(np.where(unseen, heights, -np.inf))
+        place, root = ends[highest], laplace_root(free, ends[highest], widths[:, highest].max(axis=0))
+        peaks.append(confirmed(weighed(target, place, root, log_covered, rng), free, draws, rng))
+        squared_distances = np.sum(np.linalg.lstsq(root, np.nan_to_num(ends - place).T)[0] ** 2, axis=0)
+        unseen &= squared_distances > 4 * len(place)
     return peaks
 
 
-def total_mass(peaks: list[Peak]) -> float:
-    """That of all the peaks. It is NaN if any cannot be weighed."""
-    return sum((peak.mass for peak in peaks), 0.0)
+def _in_any_order(target: Target) -> Target:
+    """A climb must be free to pass from one labelling to another."""
+    in_order = target.in_order or np.asarray
+    return Target(lambda points: target(in_order(points)), target.gradient, None, target.starts, target.is_costly)
 
 
-def far_starts(draws: Array, of_each_kind: int, rng: Generator) -> Array:
-    """Starts in rows: far around the draws, far around the origin, and draws with signs or labels switched."""
-    shape = (of_each_kind, draws.shape[1])
-    centre, scales = draws.mean(axis=0), draws.std(axis=0)
-    widths = np.geomspace(1, 16, shape[0])[:, None]
-    around, anywhere = 4 * widths * scales * rng.normal(size=shape), widths * rng.uniform(-2, 2, shape)
-    picked = draws[rng.integers(len(draws), size=shape[0])]
-    signs = np.where(rng.random(shape) < np.linspace(1, 0.2, shape[0])[:, None], -1, 1)
-    diagonal = widths * rng.choice([-2, 2], (shape[0], 1)) * np.ones(shape)
-    kinds = [centre + around, centre - around, anywhere, diagonal, signs * picked, rng.permuted(picked, axis=1)]
-    return np.vstack(kinds)
+def _starts(target: Target, draws: Array, search: Search, rng: Generator) -> Array:
+    """In rows. Those that the target was given come first."""
+    found, effort = [], min(search.effort, 16)
+    if target.starts is not None:
+        climbs = effort * int(np.clip(_CLIMBED // draws.shape[1], _FEWEST_CLIMBS, _MOST_CLIMBS))
+        given = target.starts[: 2 * effort * _FEWEST_CLIMBS] if target.is_costly else target.starts
+        found.append(given[_first_and_best(target.finite(given), climbs)])
+    found.append(spikes_at_zero(target, draws))
+    if not target.is_costly:
+        found.append(peaks_in_line(target, draws, rng))
+    return np.vstack([*found, far_starts(draws, 10 * effort, rng)])
 
 
-def _is_spurious(target: Target, peaks: Array, draw: Array, scales: Array) -> Array:
-    """Which climbs found rounding error and not a peak: those still steep where exp() is about to overflow."""
+def _most_promising(starts: Array, heights: Array, log_covered: Array, count: int) -> Array:
+    """Of those that are not covered, the highest, and then those that are least covered."""
+    excess = np.nan_to_num(heights - log_covered, nan=-np.inf)
+    highest = np.argsort(-np.where(excess > 0, heights, -np.inf), kind="stable")[: count // 2]
+    return np.asarray(starts[list(dict.fromkeys([*highest, *np.argsort(-excess)]))[:count]])
+
+
+def _distinct(ends: Array, heights: Array, scales: Array, count: int) -> Array:
+    """Up to that many ends of climbs, one for each place."""
+    keys = np.column_stack([np.round(heights, 2), np.round(ends / scales, 1)])
+    first = np.sort(np.unique(keys, axis=0, return_index=True)[1])
+    return np.asarray(ends[first[_first_and_best(heights[first], count)]])
+
+
+def _first_and_best(heights: Array, count: int) -> list[int]:
+    """The places of the first points and of the highest, in equal shares.
+
+    The highest alone could all lie in the neck of a funnel, which has no mass.
+    """
+    usable = np.flatnonzero(np.isfinite(heights))
+    return list(dict.fromkeys([*usable[: count // 2], *usable[np.argsort(-heights[usable])]]))[:count]
+
+
+def _is_overflow(target: Target, peaks: Array, draw: Array, scales: Array) -> Array:
+    """Which climbs ended at the limit of floating point, and not at a peak: those still steep where exp() gives out."""
     flat = np.abs(target.slopes(peaks, scales) * scales).max(axis=1) < 0.1
     usually_small = np.abs(draw) < _OVERFLOWING / 2
     return np.asarray(~flat & (np.abs(peaks[:, usually_small]) > _OVERFLOWING).any(axis=1))
-
-
-def _weighed(
-    target: Target, place: Array, root: Array, log_covered: ArrayFunction, log_z: float, rng: Generator
-) -> Peak:
-    """The peak with the mass that is not covered, by importance sampling from the normal of place + root z.
-
-    The largest weights are left out, so that one lucky point in a tail does not pass for a mode. Where components are
-    tied at the peak, several points have one labelling, and the mass is overstated.
-    """
-    normals = rng.normal(size=(_POINTS, len(place)))
-    points = place + normals @ root.T
-    log_q = -0.5 * (normals**2 + math.log(2 * math.pi)).sum(axis=1) - np.linalg.slogdet(root)[1]
-    if target.in_order and 4 * len(place) < _POINTS:
-        points = target.in_order(points)
-        values, vectors = np.linalg.eigh(np.nan_to_num(np.cov(points.T), posinf=0, neginf=0))
-        place, root = points.mean(axis=0), vectors * np.sqrt(np.maximum(values, 1e-14 * values[-1]))
-    log_p = target(points)
-    log_weights = np.where(np.isfinite(log_p) & (log_p > log_covered(points)), log_p - log_q, -np.inf)
-    return Peak(place, root, float(np.exp(log_sum_exp(np.sort(log_weights)[:-_TRIMMED]) - log_z)) / _POINTS)

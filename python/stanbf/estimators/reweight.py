@@ -6,6 +6,7 @@ integrates to zero. That is first a check on the draws and on both integrals, an
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,8 @@ LARGE_WEIGHT, LARGEST_WEIGHT, HEAVIEST_TAIL = 4.0, 30.0, 0.5
 # A needless refit costs only time, so the fits must agree more closely than is asked elsewhere.
 _AGREEMENT_ERRORS = 3.5
 _MOST_DRAWS = 8192
+# A start is only near its mode, so it counts even if its log density is this far below that of the draws.
+_FAR_BELOW = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +86,14 @@ class Bracket:
         error = math.hypot(bracket._error_of_mean(contrasts), *(overlap / 2 * anchor.mcse for anchor in anchors))
         return bracket if abs(_mean(contrasts)) <= _AGREEMENT_ERRORS * error + 1e-12 else None
 
-    def reweight(self, log_density: ArrayFunction) -> Reweighted | None:
-        """The integral of an unnormalised density. None if a few draws carry it."""
+    def reweight(self, log_density: ArrayFunction, starts: Array, of_fits: Sequence[Array]) -> Reweighted | None:
+        """The integral of an unnormalised density. None if a few draws carry it, or it has mass that none reaches.
+
+        Args:
+            log_density: Maps points in rows to their log density.
+            starts: Points in rows at which it may have a mode that neither fit has.
+            of_fits: Each fit's unnormalised log density at those.
+        """
         logs = [each.at_draws(log_density) - mixed for each, mixed in zip(self.anchors, self.log_mixture, strict=True)]
         if not math.isfinite(top := float(np.max([each.max() for each in logs]))):
             return None
@@ -99,10 +108,15 @@ class Bracket:
             shape = tail_shape(np.concatenate([each.ravel() for each in weights]))
             if shape is None or shape > HEAVIEST_TAIL:
                 return None
+        heights, log_value = log_density(starts), top + math.log(total)
+        covered = np.logaddexp(*(each - anchor.log_value for each, anchor in zip(of_fits, self.anchors, strict=True)))
+        lowest = min(float(np.median(each + mixed)) for each, mixed in zip(logs, self.log_mixture, strict=True))
+        if np.any((heights > covered + log_value + math.log(LARGEST_WEIGHT / 2)) & (heights > lowest - _FAR_BELOW)):
+            return None
         # The estimate is about a weighted sum of the two known integrals, and takes their errors in those shares.
         shares = (1 + slope / total) / 2, (1 - slope / total) / 2
         inherited = (share * anchor.mcse for share, anchor in zip(shares, self.anchors, strict=True))
-        return Reweighted(top + math.log(total), math.hypot(self._error_of_mean(terms) / total, *inherited), 1 / total)
+        return Reweighted(log_value, math.hypot(self._error_of_mean(terms) / total, *inherited), 1 / total)
 
     def _error_of_mean(self, values: list[Array]) -> float:
         return math.sqrt(sum(map(Anchor.variance_of_mean, self.anchors, values))) / 2

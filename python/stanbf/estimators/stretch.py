@@ -48,4 +48,4 @@ class Stretch:
             scores = target.slopes(self(positions), self.scale)
             return np.where(self.heavy, scores * self.scale * np.cosh(positions) + np.tanh(positions), scores)
 
-        return Target(log_density, gradient)
+        return Target(log_density, gradient, starts=None if target.starts is None else self.positions(target.starts))

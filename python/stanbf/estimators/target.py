@@ -1,7 +1,6 @@
 """The density to integrate, made safe to call at any point."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,11 +19,21 @@ class Target:
         gradient: Maps them to its gradient, (n, dimension), if that is known.
         in_order: For a density that is confined to one labelling of some components, maps any points to that
             labelling. The gradient must then be that of the density without this confinement.
+        starts: Points in rows near which it may have mass, such as draws of the prior. The search for modes climbs
+            from them. The most telling come first.
+        is_costly: Far from its mass, one evaluation may be slow, so the search goes there sparingly.
     """
 
     log_density: ArrayFunction
     gradient: ArrayFunction | None = None
     in_order: ArrayFunction | None = None
+    starts: Array | None = None
+    is_costly: bool = False
+
+    def starting_also_from(self, *points: Array) -> "Target":
+        """The same density, with these points in rows before its own starts."""
+        every = [rows for rows in (*points, self.starts) if rows is not None and len(rows)]
+        return replace(self, starts=np.vstack(every)) if every else self
 
     def __call__(self, points: Array) -> Array:
         """The log density, (n,). NaN counts as zero density, as it does for Stan's sampler.
@@ -57,15 +66,19 @@ class Target:
 
         Args:
             points: Points in rows, (n, dimension).
-            scales: The typical size of each coordinate, (dimension,). A difference spans a small fraction of it.
+            scales: The typical size of each coordinate, (dimension,) or (n, dimension). A difference spans a small
+                fraction of it.
         """
         if (scores := self.scores(points)) is not None:
             return scores
-        steps = np.vstack([np.zeros(len(scales)), np.diag(_STEP * scales)])
-        groups = np.array_split(points, math.ceil(len(points) * steps.size / 4_000_000))
-        values = np.concatenate([self((g[:, None] + steps).reshape(-1, len(scales))) for g in groups if len(g)])
-        values = values.reshape(len(points), -1)
-        return np.asarray((values[:, 1:] - values[:, :1]) / (_STEP * scales))
+        dimension, steps = points.shape[1], _STEP * np.broadcast_to(scales, points.shape)
+        moves, values = np.vstack([np.zeros(dimension), np.eye(dimension)]), []
+        for group in np.array_split(
+            np.arange(len(points)), min(1 + len(points) * moves.size // 4_000_000, len(points))
+        ):
+            moved = points[group, None] + steps[group, None] * moves
+            values.append(self(moved.reshape(-1, dimension)).reshape(len(group), -1))
+        return np.asarray((np.vstack(values)[:, 1:] - np.vstack(values)[:, :1]) / steps)
 
 
 def _checked(name: str, returned: Array, shape: tuple[int, ...]) -> Array:

@@ -10,19 +10,22 @@ from stanbf.engine.draws import variable_of
 from stanbf.errors import InputError
 from stanbf.estimators.afresh import integrate_afresh
 from stanbf.estimators.hmc import hamiltonian_draws
-from stanbf.estimators.regions.conditions import Condition
-from stanbf.estimators.regions.mass import Sampled, support_of
+from stanbf.estimators.regions.mass import Sampled
 from stanbf.estimators.stretch import Stretch
+from stanbf.estimators.target import Target
 from stanbf.inference.checked import improper_error
 from stanbf.inference.hypotheses.chances import Distribution
 from stanbf.inference.hypotheses.expression import Expression
 from stanbf.inference.hypotheses.quantities import Quantities
+from stanbf.priors.draws import PriorDraws
 from stanbf.priors.integral.constant import Integrated
 from stanbf.priors.marginal import MarginalPrior, marginal_prior
 
 MAX_INVOLVED = 1000
 _EVALUATIONS = 2**15
 _MOST_POINTS = 500
+# Draws of the prior may all break one of its walls, which the known points do not.
+_FEWEST_STARTS = 8
 
 
 def no_prior(prior: MarginalPrior) -> InputError:
@@ -60,18 +63,17 @@ class Priors:
 
         A scale whose prior is improper is held still, since the contrasts may be free of it. `improper` then names it.
         """
-        rng, density = np.random.default_rng(0), self.quantities.density
+        density = self.quantities.density
         wanted = np.empty(0, dtype=int)
         for contrast in contrasts:
-            own = support_of([Condition(self.quantities.function(contrast), 0, 0, "")], self.points, rng)
-            if not len(own):
+            if not len(own := self.quantities.support(contrast)) or self.quantities.is_whole(contrast):
                 raise InputError(f"`{contrast}` does not vary smoothly with the parameters.")
             if unseen := {variable_of(density.free_names[i]) for i in own} & self.integrated.found.unseen.certain:
                 raise InputError(f"`{min(unseen)}` stands for observations, so it has no prior.")
             wanted = np.union1d(wanted, own)
         if len(wanted) > MAX_INVOLVED:
             raise InputError(f"it involves {len(wanted):,} parameters, above the limit of {MAX_INVOLVED:,}.")
-        prior = marginal_prior(self.integrated, wanted, self.points, rng)
+        prior = marginal_prior(self.integrated, wanted, self.points)
         labels = {label for each in prior.improper for label in each.forms}
         held = [place for place in prior.places if self.quantities.free_names[place] in labels]
         parameters = self.integrated.evaluator.program.parameters
@@ -83,20 +85,37 @@ class Priors:
     def distribution(self, prior: MarginalPrior, mcse: float | None = None) -> Distribution:
         """That prior, sampled and integrated."""
         if (key := prior.places.tobytes() + prior.anchor.tobytes()) not in self._known:
-            pilot = self._pilot(prior, np.random.default_rng([self.seed, 0x9A1]))
+            rng = np.random.default_rng([self.seed, 0x9A1])
+            drawn = PriorDraws.of(self.integrated.found, self.integrated.evaluator, prior.anchor)
+            components, rough = (
+                drawn.at_each_component(rng)[:, prior.places],
+                drawn.draws(self.points, rng)[:, prior.places],
+            )
+            pilot = _pilot(prior.target, np.vstack([rough, self.points[:_FEWEST_STARTS, prior.places]]), rng)
             stretch = Stretch.of(prior.target, pilot)
-            target, starts = stretch.carrying(prior.target), stretch.positions(pilot)
+            target, starts = (
+                stretch.carrying(prior.target.starting_also_from(components, rough)),
+                stretch.positions(pilot),
+            )
             names = [self.quantities.free_names[place] for place in prior.places]
             whole = integrate_afresh(target, starts, evaluations=_EVALUATIONS, seed=self.seed, mcse=mcse, names=names)
-            quantities = replace(self.quantities, carried=lambda positions: prior.whole(stretch(positions)))
-            sampled = Sampled(target, np.concatenate(whole.draws), names, _EVALUATIONS)
+            quantities = replace(
+                self.quantities, carried=lambda positions: prior.whole(stretch(positions)), coordinates=prior.places
+            )
+            may_vanish = self.integrated.found.may_vanish("prior")
+            sampled = Sampled(
+                target.starting_also_from(np.array(whole.modes)),
+                np.concatenate(whole.draws),
+                names,
+                _EVALUATIONS,
+                may_vanish,
+            )
             self._known[key] = Distribution(sampled, whole, quantities)
         return self._known[key]
 
-    def _pilot(self, prior: MarginalPrior, rng: Generator) -> Array:
-        """Rough draws in rows. They start from the known points, or near the origin if the prior is higher there."""
-        known = self.points[:, prior.places]
-        starts = max(known, rng.normal(size=known.shape), key=lambda each: np.median(prior.target.finite(each)))
-        for _ in range(2):
-            starts = np.concatenate(hamiltonian_draws(prior.target, starts, 24, rng))
-        return np.asarray(rng.permutation(starts))
+
+def _pilot(target: Target, starts: Array, rng: Generator) -> Array:
+    """Rough draws in rows."""
+    for _ in range(2):
+        starts = np.concatenate(hamiltonian_draws(target, starts, 24, rng))
+    return np.asarray(rng.permutation(starts))

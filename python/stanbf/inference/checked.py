@@ -11,6 +11,7 @@ from stanbf.inference.model import ForeignModel, Model
 from stanbf.priors.check import PriorCheck, check_prior
 from stanbf.priors.integral.constant import Improper, Integrated, Prior
 from stanbf.priors.reading import Reading, require_no_doubts
+from stanbf.priors.roles.findings import Findings
 from stanbf.priors.scored.observations import Observations
 
 
@@ -26,6 +27,8 @@ class Checked:
     observed: tuple[str, ...] = ()
     #: The steps that integrated the prior, unless it is taken as written.
     integrated: Integrated | None = None
+    #: The role of each term.
+    roles: Findings | None = None
 
 
 def inspect(model: Model, priors: str, observed: Collection[str] = (), *, may_doubt: bool = False) -> Checked:
@@ -40,7 +43,9 @@ def inspect(model: Model, priors: str, observed: Collection[str] = (), *, may_do
     found = remembered(check, lambda: (*source.files.items(), model.data.hash, model.seed, priors, *sorted(observed)))
     if priors == "check" and not may_doubt:
         require_no_doubts(found.reading)
-    return Checked(model, found.prior, found.observations, found.reading, tuple(observed), found.integrated)
+    return Checked(
+        model, found.prior, found.observations, found.reading, tuple(observed), found.integrated, found.roles
+    )
 
 
 def improper_error(impropers: Sequence[Improper], consequence: str) -> ModelError:

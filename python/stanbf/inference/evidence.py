@@ -17,7 +17,6 @@ from stanbf.engine.outputs import sizes_of_outputs
 from stanbf.engine.sampling import sample
 from stanbf.errors import InputError
 from stanbf.files import digest
-from stanbf.inference.attempts import Attempt
 from stanbf.inference.checked import Checked, improper_error, inspect, prior_problems
 from stanbf.inference.estimates import (
     ParameterEstimate,
@@ -32,7 +31,7 @@ from stanbf.inference.fit import Fit
 from stanbf.inference.given_draws import read_draws, seed_for
 from stanbf.inference.inputs import data_for, source_of
 from stanbf.inference.integral import FitDiagnostics, Integral
-from stanbf.inference.integrate import integrate
+from stanbf.inference.integrate import Attempt, integrate
 from stanbf.inference.meaning import Meaning, variables_of
 from stanbf.inference.memory import remembered
 from stanbf.inference.model import ForeignModel, Model, point_out_unused_inits
@@ -197,18 +196,21 @@ def estimate(
             )
     # The prior's constant has an error of its own, which takes its share of a requested precision.
     wanted = settings.mcse and math.sqrt(max(settings.mcse**2 - prior.mcse**2, settings.mcse**2 / 4))
-    # Each model gets its own stream, so that the errors of two estimates are independent.
+    # Each model gets its own streams, for its chains too, so that the errors of two estimates are independent.
     seed = int(digest(str(settings.seed), *hashes.values())[:8], 16)
     with model.density() as density:
         source = draws or partial(_sample, model)
         own = settings.changed({"mcse": wanted})
         integral, attempts = remembered(
-            partial(integrate, density, source, own, seed, dense=dense), partial(_inputs_of_a_fit, model, own, draws)
+            partial(integrate, density, source, own, seed, roles=checked.roles, dense=dense),
+            partial(_inputs_of_a_fit, model, own, draws),
         )
         can_switch = integral.diagnostics and integral.diagnostics.labellings
         in_order, key = relabelled(density, integral.points) if can_switch else (None, None)
         sizes = sizes_of_outputs(density)
-    fit = Fit(model, integral.chains, integral.draws, integral.points, sizes, checked.observed, in_order)
+    fit = Fit(
+        model, integral.chains, integral.draws, integral.points, sizes, checked.observed, in_order, integral.modes
+    )
     parameters, selection, fit = estimates_of(fit, estimates, ordered_by=key)
     return Evidence(
         model=model.name,
@@ -252,7 +254,7 @@ def _problems_of_the_sum(checked: Checked, integral: Integral, wanted: float | N
         yield PRECISION_LIMIT.found(mcse=mcse, wanted=wanted, reason="because of the prior's constant")
 
 
-def _sample(model: Model | ForeignModel, tuning: Tuning) -> Draws:
+def _sample(model: Model | ForeignModel, tuning: Tuning, first_chain: int) -> Draws:
     if isinstance(model, ForeignModel):
         raise InputError("a bridgestan.StanModel has no sampler. Give its posterior draws with `draws`.")
-    return sample(model.built, model.data, tuning.settings, dense=tuning.dense, first_chain=tuning.first_chain)
+    return sample(model.built, model.data, tuning.settings, dense=tuning.dense, first_chain=first_chain)

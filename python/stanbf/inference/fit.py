@@ -23,6 +23,7 @@ class Fit:
         sizes: How many values each parameter, transformed parameter and generated quantity has.
         observed: The data that the user called observations.
         relabelled: For a mixture whose labels can switch, the draws with the components put in order.
+        modes: The unconstrained places of any peaks that were found beyond the chains.
     """
 
     model: Model | ForeignModel
@@ -32,6 +33,7 @@ class Fit:
     sizes: dict[str, int]
     observed: tuple[str, ...] = ()
     relabelled: Draws | None = None
+    modes: tuple[Array, ...] = ()
 
     @property
     def gradients(self) -> int:

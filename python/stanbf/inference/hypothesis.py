@@ -11,7 +11,6 @@ from stanbf.diagnostics import PRIOR_UNKNOWN
 from stanbf.errors import InputError, ModelError
 from stanbf.estimators.afresh import Afresh
 from stanbf.estimators.regions.mass import Sampled
-from stanbf.estimators.target import Target
 from stanbf.inference.before import Priors
 from stanbf.inference.comparable import require_proper_posterior
 from stanbf.inference.estimates import require_known
@@ -30,6 +29,7 @@ from stanbf.options.groups import Observed, PriorOptions, Settings
 from stanbf.options.table import TableOptions
 from stanbf.priors.integral.constant import Integrated
 from stanbf.priors.running.evaluator import valid_points
+from stanbf.priors.starts import posterior_of
 from stanbf.result import Result
 
 _EVALUATIONS = 2**16
@@ -81,15 +81,16 @@ def hypothesis(
     require_proper_posterior(checked.prior.improper)
     require_known(estimates.parameters, variables_of(integrated.evaluator.program))
     with integrated.evaluator.density as density, reproducible():
-        quantities = Quantities.of(density)
+        program = integrated.evaluator.program
+        quantities = Quantities.of(program, density, valid_points(integrated.evaluator, program.terms))
         partitions = [_prepared(text, integrated, quantities) for text in given.test]
     # The error of a Bayes factor has four parts: two integrals under the hypothesis, and two without it.
     each = settings.changed({"mcse": settings.mcse and settings.mcse / 2})
     fitted = estimate(checked, each, draws=draws, estimates=estimates)
     own = tuple(problem for problem in fitted.problems if problem.code != PRIOR_UNKNOWN.code)
     with integrated.evaluator.density, reproducible():
-        posterior, symmetry = _posterior(replace(fitted, problems=own), quantities)
-        priors = Priors.of(integrated, quantities, posterior.sampled.draws, settings.seed)
+        posterior, symmetry = _posterior(replace(fitted, problems=own), integrated, settings.seed)
+        priors = Priors.of(integrated, posterior.quantities, posterior.sampled.draws, settings.seed)
         tested, errors = [], []
         for text, cells in zip(given.test, partitions, strict=True):
             try:
@@ -130,14 +131,18 @@ def _about(text: str, error: InputError) -> InputError:
     return kind(f"cannot test `{text}`: {error.unworded}")
 
 
-def _posterior(fitted: Evidence, quantities: Quantities) -> tuple[Distribution, Symmetry | None]:
+def _posterior(fitted: Evidence, integrated: Integrated, seed: int) -> tuple[Distribution, Symmetry | None]:
     """The posterior as the fit integrated it, and the labels that it summed over."""
-    density, points = quantities.density, fits_of(fitted)[0].points
-    target, symmetry = Target(density, density.gradient), find_symmetry(density, points)
+    density, found, fit = integrated.evaluator.density, integrated.found, fits_of(fitted)[0]
+    points, symmetry = fit.points, find_symmetry(density, fit.points)
+    quantities = Quantities.of(found.program, density, np.concatenate(points))
+    target = posterior_of(density, found, np.concatenate(points), np.random.default_rng(seed))
+    target = target.starting_also_from(np.array(fit.modes))
     if symmetry:
-        target, points = Target(symmetry.log_density, density.gradient, symmetry.in_order), symmetry.in_order(points)
+        target, points = symmetry.confining(target), symmetry.in_order(points)
+    may_vanish = bool(integrated.evaluator.lifted) or found.may_vanish("prior") or found.may_vanish("likelihood")
     proposals = fitted.diagnostics.proposals if fitted.diagnostics else 0
     evaluations = evaluations_after(fitted, min(max(proposals, _EVALUATIONS // 4), _EVALUATIONS))
-    sampled = Sampled(target, np.concatenate(points), quantities.free_names, evaluations)
+    sampled = Sampled(target, np.concatenate(points), quantities.free_names, evaluations, may_vanish)
     whole = Afresh(fitted.log_integral, fitted.log_integral_mcse, fitted.problems, points)
     return Distribution(sampled, whole, quantities), symmetry

@@ -8,7 +8,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, islice
 
 import numpy as np
@@ -16,6 +16,7 @@ import numpy as np
 from stanbf.arrays import Array
 from stanbf.engine.density import Density
 from stanbf.engine.draws import variable_of
+from stanbf.estimators.target import Target
 
 MOST_LABELS = 30
 _MOST_SUBSETS = 500
@@ -55,11 +56,25 @@ class Symmetry:
         return [self.density.unconstrain(_relabelled(values, self.axes, o[None])) for o in _generators(len(self.key))]
 
     def log_density(self, points: Array) -> Array:
-        """K! times the program's density where the key increases, and zero elsewhere. It has the same integral."""
-        keys = self.density.constrain(points)[:, self.key]
+        """K! times the program's density where the key increases, and zero elsewhere. It has the same integral.
+
+        The symmetry was seen only at some draws. So each point is evaluated under an order of its own, which its
+        digits choose as if at random. That is the mean over all orders, whether or not they are alike there.
+        """
+        values = self.density.constrain(points)
+        keys = values[:, self.key]
         # Relabelling can leave values that were tied out of order by a rounding error.
         ordered = (np.diff(keys, axis=1) >= -1e-12 * np.abs(keys[:, 1:])).all(axis=1)
-        return np.where(ordered, self.density(points) + math.lgamma(len(self.key) + 1), -np.inf)
+        orders = np.argsort(np.frexp(keys)[0] * 2**30 % 1, axis=1)
+        others = self.density.unconstrain(_relabelled(values, self.axes, orders))
+        # A value that is within rounding of its bound does not come back from the constrained scale.
+        is_intact = np.isclose(self.density.unconstrain(values), points, rtol=1e-12, atol=1e-9) & np.isfinite(others)
+        others = np.where(is_intact.all(axis=1, keepdims=True), others, points)
+        return np.where(ordered, self.density(others) + math.lgamma(len(self.key) + 1), -np.inf)
+
+    def confining(self, target: Target) -> Target:
+        """The program's density, with its starts, as one that is confined to one labelling."""
+        return replace(target, log_density=self.log_density, in_order=self.in_order)
 
 
 def find_symmetry(density: Density, points: Array) -> Symmetry | None:

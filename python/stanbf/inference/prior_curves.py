@@ -29,7 +29,8 @@ def prior_curves(fit: Fit, grids: Mapping[str, Array]) -> dict[str, Array]:
     if not (integrated := inspect(fit.model, "check", fit.observed, may_doubt=True).integrated):
         return curves
     with integrated.evaluator.density as density, reproducible():
-        priors = Priors.of(integrated, Quantities.of(density), np.concatenate(fit.points), fit.model.seed)
+        points = np.concatenate(fit.points)
+        priors = Priors.of(integrated, Quantities.of(fit.model.program, density, points), points, fit.model.seed)
         for name, grid in grids.items():
             with suppress(InputError):
                 prior = priors.marginal([Expression(column=name)])

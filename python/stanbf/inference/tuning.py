@@ -3,6 +3,7 @@
 A setting that the user chose is never changed.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from stanbf.diagnostics import (
     BIASED_DRAWS,
     DIAGNOSTICS,
     DIVERGENCES,
+    ERROR,
     MISSED_MODE,
     NOT_CONVERGED,
     STUCK_CHAIN,
@@ -18,10 +20,10 @@ from stanbf.diagnostics import (
     Problem,
 )
 from stanbf.engine.density import Density
-from stanbf.engine.draws import variable_of
+from stanbf.engine.draws import Draws, variable_of
 from stanbf.estimators.choice import MAX_DENSE_DIMENSION, fewest_draws, has_sparse_hessian, size_fault
+from stanbf.estimators.estimate import Diagnostics
 from stanbf.estimators.target import Target
-from stanbf.inference.integral import Integral
 from stanbf.options.groups import Settings
 from stanbf.wording import Option, worded
 
@@ -41,7 +43,6 @@ class Tuning:
 
     settings: Settings
     dense: bool
-    first_chain: int = 1
 
     def changes_from(self, original: Settings) -> dict[str, int | float | str]:
         """The settings that differ from those."""
@@ -68,30 +69,31 @@ def samples_that_fit(wanted: int, settings: Settings, dimension: int) -> int:
     return max(min(wanted, _MAX_VALUES // (settings.chains * dimension)), settings.samples)
 
 
-def retuned(first: Tuning, found: Integral) -> Tuning | None:
+def retuned(first: Tuning, chains: Draws, dimension: int, problems: Sequence[Problem]) -> Tuning | None:
     """The settings for a second run, given what went wrong in the first. None if the user has fixed all of them."""
-    assert found.chains and found.diagnostics
-    settings, dimension = first.settings, found.diagnostics.dimension
+    settings = first.settings
     wanted: dict[str, float] = {
         "samples": samples_that_fit(_MORE_DRAWS * settings.samples, settings, dimension),
         "warmup": _MORE_WARMUP * settings.warmup,
     }
-    if _codes(found) & {DIVERGENCES.code, STUCK_CHAIN.code, BIASED_DRAWS.code}:
+    if _codes(problems) & {ERROR.code, DIVERGENCES.code, STUCK_CHAIN.code, BIASED_DRAWS.code}:
         wanted["adapt_delta"] = _CAREFUL_STEPS
-    dense = first.dense or (
-        dimension <= _MOST_DENSE and found.chains.column("n_leapfrog__").mean() > _LONG_TRAJECTORIES
-    )
-    if not dense and np.mean(found.chains.column("treedepth__") >= 10) > 0.5:
+    dense = first.dense or (dimension <= _MOST_DENSE and chains.column("n_leapfrog__").mean() > _LONG_TRAJECTORIES)
+    if not dense and np.mean(chains.column("treedepth__") >= 10) > 0.5:
         # Deeper trees already cost four times as much.
         wanted |= {"max_treedepth": _DEEPER_TREES, "samples": settings.samples}
     changed = settings.changed({name: value for name, value in wanted.items() if name not in settings.chosen})
-    return None if (changed, dense) == (settings, first.dense) else Tuning(changed, bool(dense), 1 + settings.chains)
+    return None if (changed, dense) == (settings, first.dense) else Tuning(changed, bool(dense))
 
 
-def with_one_remedy(found: Integral, tuning: Tuning, attempts: int, *, sampled: bool) -> tuple[Problem, ...]:
-    """A fit's problems without their usual remedies, which have been tried, and then the one most likely to work."""
-    assert found.diagnostics
-    codes, diagnostics = _codes(found), found.diagnostics
+def with_one_remedy(
+    problems: Sequence[Problem], diagnostics: Diagnostics, tuning: Tuning, length: int, attempts: int, *, sampled: bool
+) -> tuple[Problem, ...]:
+    """A fit's problems without their usual remedies, which have been tried, and then the one most likely to work.
+
+    `length` is the number of draws in each of its chains.
+    """
+    codes = _codes(problems)
     if sampled and tuning.settings.warmup < _SHORT_WARMUP:
         remedy = f"Warm up for longer, with {Option('warmup', 1000)}."
     elif MISSED_MODE.code in codes or (NOT_CONVERGED.code in codes and (diagnostics.rhat or 0) > 1.5):
@@ -104,10 +106,9 @@ def with_one_remedy(found: Integral, tuning: Tuning, attempts: int, *, sampled: 
             f"Reparameterise: write what depends on {scales} in non-centred form, or in centred form if it is so now."
         )
     else:
-        longer = _MORE_DRAWS * (diagnostics.draws // tuning.settings.chains if sampled else found.points.shape[1])
-        remedy = f"Sample for longer, with {Option('samples', longer)}."
+        remedy = f"Sample for longer, with {Option('samples', _MORE_DRAWS * length)}."
     usual = {each.code: worded(each.remedy) for each in DIAGNOSTICS if each.curable}
-    bare = [Problem(each.code, each.message.removesuffix(usual.get(each.code, "")).strip()) for each in found.problems]
+    bare = [Problem(each.code, each.message.removesuffix(usual.get(each.code, "")).strip()) for each in problems]
     return (*bare, UNRESOLVED.found(attempts=attempts, remedy=remedy))
 
 
@@ -115,5 +116,5 @@ def _variable(label: str) -> str:
     return variable_of(label.partition("[")[0])
 
 
-def _codes(found: Integral) -> set[str]:
-    return {problem.code for problem in found.problems}
+def _codes(problems: Sequence[Problem]) -> set[str]:
+    return {problem.code for problem in problems}

@@ -34,6 +34,7 @@ class PriorCheck:
     observations: Observations | None
     #: The steps that integrated the prior. To evaluate them, enter the density of their evaluator.
     integrated: Integrated | None = None
+    roles: Findings | None = None
 
 
 def check_prior(
@@ -64,7 +65,7 @@ def check_prior(
                 "Name the variables on the left of the likelihood."
             )
         prior = replace(chosen.prior, improper=examine_improper(chosen, evaluator))
-        return PriorCheck(reading, prior, record_observations(chosen.found, evaluator), chosen)
+        return PriorCheck(reading, prior, record_observations(chosen.found, evaluator), chosen, chosen.found)
 
 
 def _as_written(found: Findings, evaluator: Evaluator) -> PriorCheck:
@@ -73,4 +74,4 @@ def _as_written(found: Findings, evaluator: Evaluator) -> PriorCheck:
     settled = replace(found, rules=found.rules | constants)
     is_clear = not settled.having("in doubt") and (settled.scores_something or found.has_likelihood)
     observations = record_observations(settled, evaluator) if is_clear else None
-    return PriorCheck(describe_roles(found, {}), Prior("as-written"), observations)
+    return PriorCheck(describe_roles(found, {}), Prior("as-written"), observations, roles=settled)

@@ -6,18 +6,19 @@ are held still, so their priors may be improper.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
-from stanbf.arrays import Array, ArrayFunction, Generator
+from stanbf.arrays import Array, ArrayFunction
 from stanbf.engine.draws import variable_of
-from stanbf.estimators.regions.differences import coordinates_that_matter, with_slopes
+from stanbf.estimators.regions.differences import with_slopes
 from stanbf.estimators.target import Target
+from stanbf.language.terms import Term
+from stanbf.priors.distributions import UNIVARIATE
 from stanbf.priors.integral.constant import Improper, Integrated
-from stanbf.priors.integral.remainder import Factor, Remainder, Step, may_mix, terms_in
-from stanbf.priors.running.evaluator import Evaluator, varied
-from stanbf.priors.running.geometry import Parameter, find_parameters, log_jacobian
+from stanbf.priors.integral.remainder import Factor, Remainder, Step, terms_in
+from stanbf.priors.running.evaluator import EVERY_SLOT, Evaluator, varied
+from stanbf.priors.running.geometry import Parameter, elements, find_parameters, log_jacobian
 
 _STEP = 1e-5
 
@@ -83,14 +84,13 @@ class MarginalPrior:
         return functions + [jacobian] * bool(self.moved)
 
 
-def marginal_prior(integrated: Integrated, wanted: Array, points: Array, rng: Generator) -> MarginalPrior:
-    """The prior of some unconstrained coordinates, and of those that cannot be parted from them.
+def marginal_prior(integrated: Integrated, wanted: Array, points: Array) -> MarginalPrior:
+    """The prior of some unconstrained coordinates, and of those that the program does not show to be apart from them.
 
     Args:
         integrated: The steps that integrated the whole prior. Its density must have been entered.
         wanted: The coordinates.
         points: Some at which the prior is positive, with the likelihood's bounds lifted, (n, dimension).
-        rng: Gives the probes.
     """
     evaluator = integrated.evaluator
     steps = _steps_that_stay(integrated.steps, {variable_of(evaluator.density.free_names[i]) for i in wanted})
@@ -98,15 +98,18 @@ def marginal_prior(integrated: Integrated, wanted: Array, points: Array, rng: Ge
     factors = [factor for step in steps for factor in step.factors if all(factor is not s.left for s in steps)]
     names, places = {each.name for each in parameters}, np.sort(np.concatenate([each.free for each in parameters]))
     for step in steps:
-        if alone := _without_its_fellows(step, steps, wanted, evaluator, points):
+        own = np.concatenate([each.free for each in step.parameters])
+        is_a_parent = any(each.name in _parents(other) for each in step.parameters for other in steps)
+        if is_a_parent or not _has_independent_values(step):
+            continue
+        if _parents(step):
+            if not (alone := _without_its_fellows(step, np.intersect1d(own, wanted), evaluator, points[0])):
+                continue
             factors = [alone, *(factor for factor in factors if factor not in step.factors)]
-            places = np.setdiff1d(places, np.setdiff1d(step.parameters[0].free, wanted))
+        places = np.setdiff1d(places, np.setdiff1d(own, wanted))
     moved = [each for each in find_parameters(evaluator) if each.name not in names and each.shaped_by & names]
     remainder = Remainder(evaluator, integrated.found.forms, parameters, factors, points, np.empty(0))
     prior = MarginalPrior(remainder, factors, places, points[0], moved)
-    # A wall ties values together without any gradient, and one component of a mixture may hide the others.
-    if not (may_mix(factors) or any(factor.is_wall for factor in factors)):
-        prior = replace(prior, places=_tied_to(wanted, prior, points, rng))
     return replace(prior, improper=_improper_among(prior, integrated.prior.improper))
 
 
@@ -116,54 +119,61 @@ def _steps_that_stay(steps: Sequence[Step], names: set[str]) -> list[Step]:
     for step in steps:
         if any(parameter.name in needed for parameter in step.parameters):
             staying.append(step)
-            needed = needed.union(*(f.parameters for f in step.factors), *(p.shaped_by for p in step.parameters))
+            needed |= _parents(step)
     return staying
 
 
-def _without_its_fellows(
-    step: Step, steps: Sequence[Step], wanted: Array, evaluator: Evaluator, points: Array
-) -> Factor | None:
-    """The prior of the wanted elements of a vector alone, if all its elements are independent given some parents.
+def _parents(step: Step) -> frozenset[str]:
+    """The other parameters on which the prior of a step's own depends."""
+    # Separate priors that merely share a statement leave each other as they are.
+    shared = () if step.left and not step.reshapes else (factor.parameters for factor in step.factors)
+    return frozenset[str]().union(*shared, *(p.shaped_by for p in step.parameters)) - {p.name for p in step.parameters}
 
-    Where they also have one distribution, the log density of one is that of a vector full of it, over its length.
+
+def _has_independent_values(step: Step) -> bool:
+    """Whether its prior is a product over single values, given its parents. That follows from how it was integrated."""
+    if any(parameter.kind != "elementwise" for parameter in step.parameters):
+        return False
+    if step.method != "read off":
+        return step.method == "quadrature"
+    # A mixture of two whole vectors ties their values together.
+    return all(
+        call.distribution in UNIVARIATE and (term.plain_call is call or call.nodes[0].type.is_scalar)
+        for term in step.terms
+        for call in term.calls
+    )
+
+
+def _without_its_fellows(step: Step, wanted: Array, evaluator: Evaluator, point: Array) -> Factor | None:
+    """The prior of the wanted elements of a vector alone, if all its elements have one distribution given its parents.
+
+    The log density of one is then that of a vector full of it, over its length.
     """
     parameter, terms = step.parameters[0], step.terms
-    own = np.intersect1d(parameter.free, wanted)
-    parents = frozenset[str]().union(*(factor.parameters for factor in step.factors))
-    is_a_parent = any(parameter.name in f.parameters for s in steps if s is not step for f in s.factors)
-    is_plain = step.method == "read off" and not (step.left or parameter.shaped_by) and len(terms) == len(step.factors)
-    if (
-        len(step.parameters) > 1
-        or is_a_parent
-        or not is_plain
-        or len(parents) < 2
-        or len(own) > len(parameter.free) / 2
-    ):
+    is_plain = step.method == "read off" and len(step.parameters) == len(step.factors) == len(terms) == 1
+    if not is_plain or step.left or parameter.shaped_by or len(set(elements(parameter, evaluator, point))) > 1:
+        return None
+    if len(wanted) > len(parameter.free) / 2 or not _is_one_for_all(terms[0], evaluator, point):
         return None
 
-    def of_elements(places: Array, rows: Array) -> Array:
-        filled = np.tile(rows, (len(places), 1))
-        filled[:, parameter.free] = rows[:, places].T.reshape(-1, 1)
-        return np.asarray(evaluator.values(terms, filled).reshape(len(places), -1).sum(axis=0) / len(parameter.free))
+    def of_elements(rows: Array) -> Array:
+        filled = np.tile(rows, (len(wanted), 1))
+        filled[:, parameter.free] = rows[:, wanted].T.reshape(-1, 1)
+        return np.asarray(evaluator.values(terms, filled).reshape(len(wanted), -1).sum(axis=0) / len(parameter.free))
 
-    batches = np.array_split(parameter.free, 1 + len(parameter.free) * points.shape[1] // 1_000_000)
-    by_elements = sum(of_elements(batch, points[-2:]) for batch in batches)
-    is_alike = parameter.kind == "elementwise" and np.allclose(
-        by_elements, evaluator.values(terms, points[-2:]), rtol=1e-10
-    )
-    return Factor(parents, function=partial(of_elements, own)) if is_alike else None
+    return Factor(_parents(step) | {parameter.name}, function=of_elements)
 
 
-def _tied_to(wanted: Array, prior: MarginalPrior, points: Array, rng: Generator) -> Array:
-    """Those coordinates, with all that change their gradient, and so on."""
-    near = points[:2, prior.places]
-    probes = np.vstack([near, *(size * rng.normal(size=near.shape) for size in (0.1, 1, 3))])
-    nudges = rng.uniform(0.2, 0.5, probes.shape) * (1 + np.abs(probes) / 20)
-    tied = new = np.flatnonzero(np.isin(prior.places, wanted))
-    while len(new) and len(tied) < len(prior.places):
-        found = coordinates_that_matter(lambda x: prior.target.slopes(x, nudges[0])[:, new], probes, nudges)  # noqa: B023
-        new, tied = np.setdiff1d(found, tied), np.union1d(found, tied)
-    return np.asarray(prior.places[tied])
+def _is_one_for_all(term: Term, evaluator: Evaluator, point: Array) -> bool:
+    """Whether every value gets the same arguments: single numbers, which no loop picks or changes."""
+    recording = evaluator.arguments([term], point[None], {call.number: EVERY_SLOT for call in term.calls})
+    return all(
+        call.nodes[slot].type.is_scalar
+        and not call.flows[slot].loops
+        and not np.ptp(recording.slot(call.number, slot).values)
+        for call in term.calls
+        for slot in range(1, len(call.nodes))
+    ) and not term.statement.find("truncation")
 
 
 def _improper_among(prior: MarginalPrior, impropers: Sequence[Improper]) -> list[Improper]:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from stanbf.analyses.outcome import evidence_label
 from stanbf.estimators.estimate import BridgeEstimate, Diagnostics
-from stanbf.inference.attempts import Attempt
 from stanbf.inference.compare import Comparison
 from stanbf.inference.evidence import Evidence
 from stanbf.inference.integral import FitDiagnostics
+from stanbf.inference.integrate import Attempt
 from stanbf.report.document import Section
 from stanbf.report.estimates import estimate_sections
 from stanbf.report.many_models import average_sections, inclusion_sections, loo_sections, pair_sections

@@ -283,6 +283,7 @@ EXPORT int stanbf_log_densities(const bs_model* model, bool jacobian, std::size_
     for (std::size_t i = 0; i < count; ++i) {
       double* gradient = gradients ? gradients + i * size : nullptr;
       stanbf_board.point = i;
+      stanbf_board.nudged = i * (stanbf_board.nudges.size() / count);  // Each point has an equal share.
       const auto reject = [&](const std::string& message) {
         values[i] = -kInfinity;
         if (gradient) Out(gradient, size).setConstant(kNaN);

@@ -88,7 +88,8 @@ class Many:
                 logs.append(log_sum_exp(log_ratios, axis=0) - math.log(self.repeats))
             return np.concatenate(logs)
 
-        return Target(log_density)
+        starts = self.conditional.target.starts
+        return Target(log_density, starts=None if starts is None else starts[:, self.conditional.few], is_costly=True)
 
     def _log_det(self, normals: Normals) -> Array:
         return np.asarray(normals.factors.log_det - np.log(self.conditional.scales).sum())

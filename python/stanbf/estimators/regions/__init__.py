@@ -9,5 +9,7 @@ then fixed, or confined by a smooth map. What is left is an ordinary density on 
 | `newton` | Move points until their contrasts have given values |
 | `conditions` | Find whether each boundary is flat, curved or out of reach |
 | `chart` | Change to coordinates in which the conditions always hold |
+| `walls` | Impose a condition by a density of zero, and find the points that meet it |
+| `region` | Choose between a chart and a wall for each condition |
 | `mass` | Sample and integrate there |
 """

@@ -8,7 +8,7 @@ value, and the density gains the Jacobian of that change.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.linalg import qr
@@ -104,10 +104,15 @@ class Chart:
         sizes = np.nan_to_num(np.linalg.det(slopes / np.abs(slopes).max(axis=2, keepdims=True)))
         if np.median(np.abs(sizes[: len(typical)])) < 1e-7 or min(sizes.max(), -sizes.min()) > 1e-7:
             return False
-        if self._is_flat:
+        return self.reaches(typical)
+
+    def reaches(self, local: Array) -> bool:
+        """Whether the chart leads to each of these points of the support, and not to another with its contrasts."""
+        if self.is_linear:
             return True
-        back = self._solved(self._base(typical), self.contrasts(typical))[0]
-        return bool(np.mean(np.abs((back - typical) / self.probes.lengths).max(axis=1) < 1e-3) > 0.95)
+        back = self._solved(self._base(local), self.contrasts(local))[0]
+        gaps = np.abs(back - local) / (self.probes.lengths + np.abs(local - self.probes.typical[0]))
+        return bool(np.all(gaps < 1e-3))
 
     def lift(self, positions: Array) -> tuple[Array, Array]:
         """The points, (n, dimension), at these positions, and the log Jacobian, which is -inf where there is none."""
@@ -123,29 +128,35 @@ class Chart:
         # A flat boundary always has a point, so one that is not found there is lost in rounding.
         return points, np.where(exists, log_jacobian, np.inf if self._is_flat else -np.inf)
 
-    def carrying(self, target: Target) -> Target:
+    def carrying(self, target: Target, rng: Generator) -> Target:
         """The density in these coordinates. Its integral is the target's under the conditions."""
 
         def log_density(positions: Array) -> Array:
             points, log_jacobian = self.lift(positions)
             return np.asarray(target(points) + log_jacobian)
 
-        return Target(log_density, lambda positions: self._gradient(target, positions))
+        starts = None if target.starts is None else self._positions(target.starts, target.starts, rng)
+        return Target(log_density, partial(self._gradient, target), starts=starts, is_costly=target.is_costly)
 
     def starts(self, draws: Array, rng: Generator) -> Array:
         """Positions near the restricted density: each draw, moved by regression until it meets the conditions."""
         local = draws[:, self.support]
         ends = np.array([[each.condition.low, each.condition.high] for each in self.shapes]).T
-        values, fitted = np.nan_to_num(self.contrasts(local)), local @ self.linear[:, :-1].T + self.linear[:, -1]
+        fitted = local @ self.linear[:, :-1].T + self.linear[:, -1]
         coefficients = np.linalg.lstsq(fitted - fitted.mean(axis=0), draws - draws.mean(axis=0))[0]
-        moved = draws + (np.clip(fitted, *ends) - fitted) @ coefficients if self._is_linear else draws.copy()
-        moved[:, self.support] = self._base(moved[:, self.support])
+        moved = draws + (np.clip(fitted, *ends) - fitted) @ coefficients if self.is_linear else draws
+        return self._positions(moved, draws, rng)
+
+    def _positions(self, points: Array, originals: Array, rng: Generator) -> Array:
+        """Those of some points in rows, with contrasts as near to those of the originals as the conditions allow."""
+        values, moved = np.nan_to_num(self.contrasts(originals[:, self.support])), points.copy()
+        moved[:, self.support] = self._base(points[:, self.support])
         moved[:, self._free] = self.ranges.near(values[:, len(self._fixed) :], rng)
         return np.asarray(moved[:, self.kept])
 
     def flattening(self, points: Array) -> float:
         """How steep curved equalities are at some points on them, as a share of their usual steepness, in logs."""
-        if self._is_linear or not len(self._fixed):
+        if self.is_linear or not len(self._fixed):
             return 0.0
         here, usual = (np.nanmedian(self._log_slope(x)) for x in (points[:200, self.support], self.probes.typical))
         return float(here - usual)
@@ -159,7 +170,7 @@ class Chart:
         scores = target.slopes(beside, np.ones(self.dimension))
         local, pull = points[:, self.support], scores[:, self.support]
         slopes = self.linear[None, :, :-1]
-        if not self._is_linear:
+        if not self.is_linear:
             steps = STEP * self.probes.lengths
             slopes = with_slopes(self.contrasts, local, np.diag(steps))[1] / steps
             pull = pull - with_slopes(self._log_slope, local, np.diag(steps))[1] / steps
@@ -180,7 +191,7 @@ class Chart:
         slopes = self.linear[:, :-1] @ self._directions.T
         gaps = wanted - base @ self.linear[:, :-1].T - self.linear[:, -1]
         moves = gaps @ np.linalg.inv(slopes).T
-        if self._is_linear:
+        if self.is_linear:
             return base + moves @ self._directions, slopes[None]
         # A tangent is no guide far from where it was fitted, but a plane is.
         if not self._is_flat:
@@ -216,7 +227,8 @@ class Chart:
         return np.asarray(self.support[self._pivots[len(self._fixed) :]])
 
     @cached_property
-    def _is_linear(self) -> bool:
+    def is_linear(self) -> bool:
+        """Whether every contrast has a linear one in its place."""
         return all(each.is_linear for each in self.shapes)
 
     @cached_property

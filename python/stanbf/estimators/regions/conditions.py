@@ -21,12 +21,16 @@ class Condition:
     Attributes:
         contrast: Maps points in rows to one value each.
         label: The contrast as the user wrote it.
+        support: All the coordinates that it may depend on. None stands for every one.
+        is_analytic: It has no kink or jump, so its shape at a few points tells of its shape elsewhere.
     """
 
     contrast: ArrayFunction
     low: float
     high: float
     label: str
+    support: Array | None = None
+    is_analytic: bool = True
 
     @property
     def is_equality(self) -> bool:
@@ -48,6 +52,7 @@ class Shaped:
         plane: If the boundary is flat, its normal and then a constant, for which `plane @ [x, 1]` stands in for the
             contrast. It is the contrast itself if `is_linear`.
         log_weight: What an equality's density gains from that exchange.
+        is_relaxed: An end that no point was seen to reach has been dropped from the condition.
     """
 
     condition: Condition
@@ -55,6 +60,7 @@ class Shaped:
     plane: Array | None = None
     is_linear: bool = False
     log_weight: float = 0.0
+    is_relaxed: bool = False
 
 
 class AtAnEndError(InputError):
@@ -71,7 +77,7 @@ class Probes:
 
     Attributes:
         typical: Draws of the density, (n, dimension).
-        points: Some of those, and then wider and wider ones.
+        points: Some of those, then wider and wider ones, and some where other mass may lie.
         lengths: For each coordinate, a distance over which a contrast is about linear.
     """
 
@@ -80,8 +86,8 @@ class Probes:
     lengths: Array
 
     @classmethod
-    def around(cls, draws: Array, rng: Generator) -> "Probes":
-        """From draws in rows. There are enough to fit a plane in all their coordinates."""
+    def around(cls, draws: Array, starts: Array | None, rng: Generator) -> "Probes":
+        """From draws and any `Target.starts`, in rows. There are enough to fit a plane in all their coordinates."""
         typical = draws[rng.choice(len(draws), _OF_EACH_KIND + 2 * draws.shape[1])]
         centre, spread = np.median(draws, axis=0), robust_spread(draws)
         # A coordinate may be the log of a scale, whatever its spread. Only a large value shows that it is not.
@@ -89,16 +95,22 @@ class Probes:
         noise = rng.normal(size=(3, _OF_EACH_KIND, draws.shape[1]))
         wider = [centre + np.minimum(size * spread, 4 * natural + spread) * noise[0] for size in (5, 40)]
         points = np.vstack([typical[:_OF_EACH_KIND], *wider, 2 * natural * noise[1], centre * noise[2]])
+        if starts is not None:
+            points = np.vstack([points, starts[rng.integers(len(starts), size=_OF_EACH_KIND)]])
         return cls(typical, points, np.minimum(spread, natural))
 
 
-def shape_of(condition: Condition, probes: Probes) -> Shaped | bool:
-    """The shape of a condition's boundary or, if no point lies on it, whether the condition holds.
+def shape_of(condition: Condition, probes: Probes) -> Shaped | None:
+    """The shape of a condition's boundary. None if every point that was tried meets the condition.
+
+    A boundary of unknown shape is given no direction, and so becomes a wall, which is right for any shape.
 
     Raises:
         AtAnEndError: If an equality can be approached but never reached.
     """
-    points = probes.points[np.isfinite(condition.contrast(probes.points))]
+    if not (condition.is_analytic or condition.is_equality):
+        return Shaped(condition, None)
+    given, points = condition, probes.points[np.isfinite(condition.contrast(probes.points))]
     if (direction := _rising_direction(condition, points, probes)) is None:
         return Shaped(condition, None)
     points = np.vstack([points, probes.typical[_OF_EACH_KIND:]])
@@ -110,13 +122,14 @@ def shape_of(condition: Condition, probes: Probes) -> Shaped | bool:
             planes[end] = _plane_through(roots[found], direction, probes), slopes
         elif condition.is_equality and np.median(np.abs(gaps[:, 0] / (values - end))) < 1e-6:
             raise AtAnEndError(condition.label)
-        elif np.any(values > end) and np.any(values < end):
-            return Shaped(condition, None)
-        elif condition.is_equality or np.any(values > end) == (end == condition.high):
-            return False
+        elif condition.is_equality or np.any(values > end if end == condition.high else values < end):
+            return Shaped(given, None)
         else:
             condition = replace(condition, **{"low": -math.inf} if end == condition.low else {"high": math.inf})  # type: ignore[arg-type]
-    return _flattened(condition, direction, planes, points) if planes else True
+    if not planes:
+        return None
+    shape = _flattened(condition, direction, planes, points) if given.is_analytic else Shaped(condition, direction)
+    return replace(shape, is_relaxed=condition is not given)
 
 
 def _rising_direction(condition: Condition, points: Array, probes: Probes) -> Array | None:

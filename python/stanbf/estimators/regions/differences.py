@@ -10,6 +10,8 @@ _VALUES_AT_ONCE = 2_000_000
 def coordinates_that_matter(function: ArrayFunction, points: Array, nudges: Array) -> Array:
     """The coordinates that a function depends on, found by nudging ever smaller blocks of them.
 
+    That finds them all only for an analytic function. Any change counts, even one to or from NaN.
+
     Args:
         function: Maps points in rows to one value or several each.
         points: Where to look, (n, dimension).
@@ -25,7 +27,7 @@ def coordinates_that_matter(function: ArrayFunction, points: Array, nudges: Arra
         block, moved = blocks.pop(), points.copy()
         moved[:, block] += nudges[:, block]
         after = function(moved)
-        if not np.any(np.abs(after - before) > 1e-11 * (np.abs(before) + np.abs(after))):
+        if np.array_equal(after, before, equal_nan=True):
             continue
         found += list(block) if len(block) == 1 else []
         blocks += np.array_split(block, 2) if len(block) > 1 else []

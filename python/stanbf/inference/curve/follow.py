@@ -5,13 +5,15 @@ Where that fails a check or is not precise enough, the middle one of those value
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal
 
+import numpy as np
+
 from stanbf.arrays import Array
-from stanbf.diagnostics import MISSED_MODE, PRECISION_LIMIT, Problem
+from stanbf.diagnostics import ERROR, PRECISION_LIMIT, Problem
 from stanbf.errors import InputError, ModelError
 from stanbf.estimators.afresh import Afresh
 from stanbf.estimators.reweight import Anchor, Bracket
@@ -23,10 +25,12 @@ from stanbf.inference.curve.refit import refit
 from stanbf.inference.evidence import Evidence, estimate
 from stanbf.numerics.conditions import reproducible
 from stanbf.options.groups import Settings
+from stanbf.priors.starts import posterior_of
 from stanbf.result import Omitted, Unbounded
 
 #: With no `mcse`, a fit must reach the first error. Reweighting and further proposal points aim for the second.
 USUAL_ERROR, _USUAL_AIM = 0.01, 0.006
+_POINTS_KEPT, _STARTS_CHECKED = 8, 128
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,19 +80,16 @@ def follow(
         report(len(curve.points) / len(variants))
         curve.fit(curve.next_to_fit(pending))
         curve.reweight()
-    # A refit that failed from far away may succeed from a neighbour that has been fitted since.
-    for value in sorted(curve.failed, key=lambda value: abs(value - used)):
-        curve.fit(value)
     return curve.points
 
 
 @dataclass(frozen=True)
 class _Curve:
-    """The estimates so far. Its dictionaries and its set grow.
+    """The estimates so far. Its collections grow.
 
     Attributes:
         anchors: The fits that passed their checks, and have the same parameters as the base.
-        failed: The draws of each refit that is worth a second try.
+        known: Points at which any fit has found mass.
         tried: The pairs of anchors that have been reweighted between.
     """
 
@@ -97,7 +98,7 @@ class _Curve:
     settings: Settings
     points: dict[float, PointEstimate] = field(default_factory=dict)
     anchors: dict[float, Anchor] = field(default_factory=dict)
-    failed: dict[float, Array] = field(default_factory=dict)
+    known: list[Array] = field(default_factory=list)
     tried: set[tuple[float, float]] = field(default_factory=set)
 
     def next_to_fit(self, pending: list[float]) -> float:
@@ -118,29 +119,30 @@ class _Curve:
         """Take a whole run of `evidence` as the estimate at a value."""
         assert result.made_from
         self.points[value] = as_point(result, method)
-        if not self.points[value].problems and self._is_like_the_base(result.made_from.points.shape[2]):
-            self.anchors[value] = Anchor(result.log_integral, result.log_integral_mcse, result.made_from.points)
+        if self._is_like_the_base((fit := result.made_from).points.shape[2]):
+            self._remember(value, Anchor(result.log_integral, result.log_integral_mcse, fit.points), fit.modes)
 
     def fit(self, value: float) -> None:
-        """Refit from the nearest draws. If that fails and CmdStan can sample the variant, run `evidence`."""
-        checked, needed = self.variants[value], self.settings.mcse or USUAL_ERROR
+        """Refit from the nearest draws or, if the variant has nothing in common with those, run `evidence`."""
+        checked = self.variants[value]
         if found := self._refit(value):
             self.points[value] = self._point(value, found.log_value, found.mcse, "refit", found.problems)
-            if not found.problems and found.mcse <= 2 * max(needed, USUAL_ERROR):
-                self.anchors[value] = Anchor(found.log_value, found.mcse, found.draws)
-            # A second try could pass just by not finding that mode again.
-            elif all(problem.code != MISSED_MODE.code for problem in found.problems):
-                self.failed[value] = found.draws
-        if isinstance(checked.model, WidenedModel) or (found and not found.problems and found.mcse <= needed):
-            return
-        if found and any(problem.code == MISSED_MODE.code for problem in found.problems):
-            return
-        self.failed.pop(value, None)
-        try:
-            self.keep(value, estimate(checked, self.settings.changed({"mcse": needed})), "sampled")
-        except (InputError, ModelError) as error:
-            if not found:
+            self._remember(value, Anchor(found.log_value, found.mcse, found.draws), found.modes)
+        elif isinstance(checked.model, WidenedModel):
+            problem = ERROR.found(error="this prior rules out all the draws of the nearest fit.")
+            self.points[value] = self._point(value, math.nan, math.nan, "refit", (problem,))
+        else:
+            try:
+                self.keep(value, estimate(checked, self.settings.changed({"mcse": self._needed})), "sampled")
+            except (InputError, ModelError) as error:
                 raise type(error)(f"at the value {value:g}, {error.unworded}") from None
+
+    def _remember(self, value: float, fit: Anchor, modes: Sequence[Array]) -> None:
+        """Later fits search from this one's modes and draws. If it is sound, others may be reweighted from it."""
+        if fit.draws.size:
+            self.known.extend([*modes[:_POINTS_KEPT], *fit.draws[:_POINTS_KEPT, -1]])
+        if not self.points[value].problems and fit.mcse <= 2 * max(self._needed, USUAL_ERROR):
+            self.anchors[value] = fit
 
     def reweight(self) -> None:
         """Estimate what can be estimated between each new pair of neighbouring anchors."""
@@ -155,29 +157,41 @@ class _Curve:
 
     def _between(self, ends: tuple[float, float], inside: list[float]) -> Iterator[tuple[float, PointEstimate]]:
         anchors, at_draws = (self.anchors[ends[0]], self.anchors[ends[1]]), list[list[Array]]()
+        starts, at_starts = {value: self._starts(value, anchors[0]) for value in inside}, []
         for end in ends:
             with self.variants[end].model.density() as density:
                 at_draws.append([anchor.at_draws(Target(density)) for anchor in anchors])
+                at_starts.append({value: Target(density)(points) for value, points in starts.items()})
         if not (bracket := Bracket.of(anchors, *at_draws)):
             return
         # A value between two fits need be no more precise than they are, unless that was asked for.
         most = self.settings.mcse or min(max(_USUAL_AIM, *(1.2 * anchor.mcse for anchor in anchors)), USUAL_ERROR)
         for value in inside:
             with self.variants[value].model.density() as density:
-                found = bracket.reweight(Target(density)) if self._is_like_the_base(density.dimension) else None
+                is_alike, of_ends = self._is_like_the_base(density.dimension), [each[value] for each in at_starts]
+                found = bracket.reweight(Target(density), starts[value], of_ends) if is_alike else None
             if found and (point := self._point(value, found.log_value, found.mcse, "reweighted", ())).mcse <= most:
                 yield value, replace(point, between=ends, largest_weight=found.largest_weight)
+
+    def _starts(self, value: float, anchor: Anchor) -> Array:
+        """The highest of the points at which the program under this value suggests that it may have mass."""
+        draws = np.concatenate(anchor.draws)
+        with self.variants[value].model.density() as density:
+            if not self._is_like_the_base(density.dimension):
+                return draws[:1]
+            target = posterior_of(density, self.variants[value].roles, draws, np.random.default_rng(self.settings.seed))
+            points = draws[:1] if target.starts is None else target.starts
+            return np.asarray(points[np.argsort(-target.finite(points))[:_STARTS_CHECKED]])
 
     def _refit(self, value: float) -> Afresh | None:
         assert self.base.made_from
         checked, nearest = self.variants[value], self.nearest(value)
-        fits = [self.anchors[each].draws for each in sorted(self.anchors, key=lambda each: each != nearest)]
-        fits = (fits or [self.base.made_from.points]) + ([self.failed[value]] if value in self.failed else [])
-        stream = repr((self.settings.seed, value, value in self.failed))
+        draws = self.base.made_from.points if nearest is None else self.anchors[nearest].draws
+        stream = repr((self.settings.seed, value))
         seed = int(digest(stream, *self.base.hashes.values())[:8], 16)
         wanted = self.settings.mcse or _USUAL_AIM
         own = math.sqrt(max(wanted**2 - checked.prior.mcse**2 - self._solver_error**2, wanted**2 / 4))
-        return refit(checked, self.base, fits, seed=seed, mcse=own)
+        return refit(checked, self.base, draws, self.known, seed=seed, mcse=own)
 
     def _point(
         self,
@@ -195,6 +209,10 @@ class _Curve:
             log_constant=prior.log_constant,
             problems=(*problems, *prior_problems(prior)),
         )
+
+    @property
+    def _needed(self) -> float:
+        return self.settings.mcse or USUAL_ERROR
 
     @property
     def _solver_error(self) -> float:

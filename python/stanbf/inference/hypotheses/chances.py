@@ -10,7 +10,7 @@ from stanbf.arrays import Array
 from stanbf.diagnostics import COUNT_DISAGREES, Problem
 from stanbf.estimators.afresh import Afresh
 from stanbf.estimators.convergence import effective_size
-from stanbf.estimators.regions.mass import Sampled, mass_under
+from stanbf.estimators.regions.mass import Sampled, masses_under
 from stanbf.inference.hypotheses.cells import Cell, Partition
 from stanbf.inference.hypotheses.quantities import Quantities
 from stanbf.numerics.quadrature import log_sum_exp
@@ -58,10 +58,7 @@ def chance_of(hypothesis: Partition, under: Distribution, *, seed: int, mcse: fl
     share = float(holds.mean())
     is_direct = share < 0.2 or (share < 0.8 and len(hypothesis.true) <= len(hypothesis.false))
     cells = hypothesis.true if is_direct or hypothesis.fixed else hypothesis.false
-    masses = [
-        mass_under(under.sampled, under.quantities.conditions(cell), seed=seed + number, mcse=mcse)
-        for number, cell in enumerate(cells)
-    ]
+    masses = masses_under(under.sampled, list(map(under.quantities.conditions, cells)), seed=seed, mcse=mcse)
     total, error, problems = _added(masses)
     rare, error = total - under.whole.log_value, math.hypot(error, under.whole.mcse)
     draws = max(masses, key=lambda mass: mass.log_value).draws[0]

@@ -177,7 +177,7 @@ def _paired(left: _Values, right: _Values) -> list[tuple[Expression, Expression]
 
 
 def _compared(left: Expression, relation: Any, right: Expression) -> Claim:
-    """As a contrast against a number. Absolute values and products are split into cases, each of which is monotonic."""
+    """As a contrast against a number. Absolute values, extremes and products are split into monotonic cases."""
     flipped = {"<": ">", "=": "=", ">": "<"}[relation]
     if any(side.number is not None and not math.isfinite(side.number) for side in (left, right)):
         raise InputError("a number is not finite.")
@@ -191,6 +191,9 @@ def _compared(left: Expression, relation: Any, right: Expression) -> Claim:
             _compared(left.parts[0], flipped, Expression.of("negative", right)),
         )
         return Joined(relation == "<", sides)
+    if left.operation in ("min", "max") and relation != "=" and all(part.columns for part in left.parts):
+        needs_all = (left.operation == "max") == (relation == "<")
+        return Joined(needs_all, tuple(_compared(part, relation, right) for part in left.parts))
     if right.operation == "abs" and relation != "=":
         return _compared(right, flipped, left)
     if right.number == 0 and left.operation in ("*", "/") and relation != "=" and all(p.columns for p in left.parts):

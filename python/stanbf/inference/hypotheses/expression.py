@@ -27,6 +27,8 @@ FUNCTIONS: dict[str, Callable[..., Array]] = {
 SUMMARIES: dict[str, Callable[..., Array]] = {
     "sum": lambda *parts: np.sum(np.broadcast_arrays(*parts), axis=0),
     "mean": lambda *parts: np.mean(np.broadcast_arrays(*parts), axis=0),
+    "min": lambda *parts: np.min(np.broadcast_arrays(*parts), axis=0),
+    "max": lambda *parts: np.max(np.broadcast_arrays(*parts), axis=0),
 }
 _OPERATIONS = OPERATORS | FUNCTIONS | SUMMARIES | {"negative": np.negative}
 
@@ -59,6 +61,11 @@ class Expression:
     def columns(self) -> list[str]:
         """The values of the program that it uses."""
         return [self.column] if self.column else list(dict.fromkeys(c for part in self.parts for c in part.columns))
+
+    @property
+    def is_analytic(self) -> bool:
+        """Whether it is free of kinks, as a function of its columns."""
+        return self.operation not in ("abs", "min", "max") and all(part.is_analytic for part in self.parts)
 
     def evaluate(self, values: Mapping[str, Array]) -> Array:
         """Its value at each point, given those of its columns."""

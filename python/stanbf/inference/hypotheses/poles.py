@@ -1,6 +1,6 @@
 """Points at which a prior's density is infinite, as that of b at 0 is under `b ~ normal(0, tau)` with a Cauchy tau.
 
-The prior under such a null has no finite integral: all its mass runs off to one end of some bounded parameter. No
+The prior under such a null has no finite integral: all its mass runs off to one end of some parameter. No
 sampler can show that, but the integral with that parameter held further and further out does.
 """
 
@@ -10,44 +10,62 @@ from operator import itemgetter
 
 import numpy as np
 
+from stanbf.arrays import Array
 from stanbf.errors import InputError
 from stanbf.estimators.regions.conditions import Condition
-from stanbf.estimators.regions.mass import mass_under
+from stanbf.estimators.regions.mass import masses_under
 from stanbf.inference.estimates import variable_in
 from stanbf.inference.hypotheses.cells import Partition
 from stanbf.inference.hypotheses.chances import Distribution
-from stanbf.language.program import Program
 
 # On the log or logit scale: how far beyond the prior's draws to look, first and then again.
 _FAR, _FURTHER = 5.0, 8.0
 # A tail that falls more slowly than this has no mass that could be found.
 _LEAST_FALL = 0.05
-_MOST_CANDIDATES = 6
+_TRIED_FIRST = 6
+# Under a density with no integral, far more than this share of the draws leave the range of the prior's.
+_ESCAPED = 0.02
 _EVALUATIONS = 2048
 
 
-def require_finite_density(hypothesis: Partition, prior: Distribution, program: Program, seed: int) -> None:
-    """Raise InputError if the equalities of a hypothesis leave no proper prior."""
+def require_finite_density(hypothesis: Partition, prior: Distribution, seed: int) -> None:
+    """Before any work, try the likeliest culprits: the bounded parameters. Raise InputError if one is."""
+    names, parameters = prior.sampled.names, prior.quantities.program.parameters
+    bounded = [place for place, name in enumerate(names) if parameters[variable_in(name)].limits]
+    likeliest = sorted(bounded, key=lambda place: "[" in names[place])[:_TRIED_FIRST]
+    _require_falling_tails(hypothesis, prior, likeliest, prior.sampled.draws, seed)
+
+
+def require_no_escape(hypothesis: Partition, prior: Distribution, draws: Array, seed: int) -> None:
+    """Afterwards, try every parameter whose `draws` under the hypothesis, in rows, go beyond those of the prior."""
+    if len(draws):
+        beyond = (draws < prior.sampled.draws.min(axis=0)) | (draws > prior.sampled.draws.max(axis=0))
+        escaping = np.flatnonzero((beyond.mean(axis=0) > _ESCAPED) & (np.ptp(draws, axis=0) > 0))
+        _require_falling_tails(hypothesis, prior, list(escaping), draws, seed)
+
+
+def _require_falling_tails(
+    hypothesis: Partition, prior: Distribution, places: list[int], draws: Array, seed: int
+) -> None:
     equalities = prior.quantities.conditions({contrast: (value, value) for contrast, value in hypothesis.fixed.items()})
     if not equalities or len(equalities) >= len(prior.sampled.names):
         return
-    density, parameters = replace(prior.sampled, evaluations=_EVALUATIONS, is_rough=True), program.parameters
+    density = replace(prior.sampled, evaluations=_EVALUATIONS, is_rough=True)
 
     def log_mass(place: int, level: float) -> float:
-        held = Condition(itemgetter((slice(None), place)), level, level, "")
+        held = Condition(itemgetter((slice(None), place)), level, level, "", np.array([place]))
         try:
-            return mass_under(density, [*equalities, held], seed=seed, mcse=None).log_value
+            return masses_under(density, [[*equalities, held]], seed=seed, mcse=None)[0].log_value
         except InputError:  # The hypothesis itself fixes this parameter.
             return math.nan
 
-    bounded = [place for place, name in enumerate(density.names) if parameters[variable_in(name)].limits]
-    for place in sorted(bounded, key=lambda place: "[" in density.names[place])[:_MOST_CANDIDATES]:
-        low, middle, high = np.quantile(density.draws[:, place], [0.05, 0.5, 0.95])
+    for place in places:
+        name, (low, middle, high) = density.names[place], np.quantile(draws[:, place], [0.05, 0.5, 0.95])
+        unit = 1 if prior.quantities.program.parameters[variable_in(name)].limits else max((high - low) / 4, 1)
         at_middle = log_mass(place, middle)
-        for end, sign in ((low, -1), (high, 1)) if math.isfinite(at_middle) else ():
-            far = log_mass(place, end + sign * _FAR)
-            if far > at_middle - 3 and log_mass(place, end + sign * _FURTHER) > far - _LEAST_FALL * (_FURTHER - _FAR):
-                name = density.names[place]
+        for end, step in ((low, -unit), (high, unit)) if math.isfinite(at_middle) else ():
+            far = log_mass(place, end + step * _FAR)
+            if far > at_middle - 3 and log_mass(place, end + step * _FURTHER) > far - _LEAST_FALL * (_FURTHER - _FAR):
                 raise InputError(
                     f"its prior density is infinite: to assume it would drive `{name}` to the end of its range, which "
                     f"leaves no proper prior. Test an interval, or give `{name}` a prior that vanishes there, such as "

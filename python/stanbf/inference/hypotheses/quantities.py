@@ -2,18 +2,26 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
 from stanbf.arrays import Array, ArrayFunction
 from stanbf.engine.density import Density
-from stanbf.engine.draws import display_name
+from stanbf.engine.draws import display_name, variable_of
 from stanbf.errors import InputError
 from stanbf.estimators.regions.conditions import Condition
+from stanbf.estimators.regions.differences import coordinates_that_matter
+from stanbf.inference.estimates import variable_in
 from stanbf.inference.hypotheses.cells import Cell
 from stanbf.inference.hypotheses.expression import Expression
+from stanbf.inference.meaning import variables_of
+from stanbf.language.dependence import dependence_of
+from stanbf.language.program import Program
 
 _REPEATS = 100
+_PROBES = 4
 
 
 @dataclass(frozen=True)
@@ -22,19 +30,25 @@ class Quantities:
 
     Attributes:
         places: The place of each among the program's outputs, by a name such as `b[2]`.
+        probes: Some of the program's unconstrained points at which they can be computed, in rows.
         off: The switches that are off while they are computed.
         carried: Takes points from some other coordinates to the program's unconstrained ones.
+        coordinates: The program's coordinate that each of those others stands for. None if they are all of them.
     """
 
+    program: Program
     density: Density
     places: dict[str, int]
+    probes: Array
     off: Collection[int] = ()
     carried: ArrayFunction = np.asarray
+    coordinates: Array | None = None
 
     @classmethod
-    def of(cls, density: Density) -> "Quantities":
+    def of(cls, program: Program, density: Density, probes: Array) -> "Quantities":
         """At the program's own unconstrained points."""
-        return cls(density, {display_name(name): place for place, name in enumerate(density.output_names)})
+        places = {display_name(name): place for place, name in enumerate(density.output_names)}
+        return cls(program, density, places, probes[:: 1 + len(probes) // _PROBES])
 
     @property
     def free_names(self) -> list[str]:
@@ -52,7 +66,51 @@ class Quantities:
 
     def conditions(self, cell: Cell) -> list[Condition]:
         """Those that the cell sets."""
-        return [Condition(self.function(contrast), *ends, str(contrast)) for contrast, ends in cell.items()]
+        conditions = []
+        for contrast, (low, high) in cell.items():
+            support = self.support(contrast)
+            if self.coordinates is not None:
+                support = np.flatnonzero(np.isin(self.coordinates, support))
+            variables = set(map(variable_in, contrast.columns))
+            is_analytic = contrast.is_analytic and all(
+                dependence_of(self.program, each).is_analytic for each in variables
+            )
+            conditions.append(Condition(self.function(contrast), low, high, str(contrast), support, is_analytic))
+        return conditions
+
+    def support(self, expression: Expression) -> Array:
+        """All the program's unconstrained coordinates that an expression may depend on."""
+        if expression not in self._supports:
+            by_variable = groupby(sorted(expression.columns), variable_in)
+            self._supports[expression] = np.unique(
+                np.concatenate([self._support(name, list(own)) for name, own in by_variable])
+            )
+        return self._supports[expression]
+
+    def is_whole(self, expression: Expression) -> bool:
+        """Whether all that it names are whole numbers, such as indicators, which only jump."""
+        return all(variables_of(self.program)[variable_in(name)].is_whole for name in expression.columns)
+
+    @cached_property
+    def _supports(self) -> dict[Expression, Array]:
+        return {}
+
+    def _support(self, variable: str, columns: list[str]) -> Array:
+        """Those of the parameters that the variable is made from. If it is analytic, those that move these values."""
+        dependence, rng = dependence_of(self.program, variable), np.random.default_rng(0)
+        possible = np.flatnonzero([variable_of(name) in dependence.parameters for name in self.density.free_names])
+        near_zero = rng.normal(size=(_PROBES, self.density.dimension)) * np.geomspace(1e-6, 1, _PROBES)[:, None]
+        points, places = np.vstack([self.probes, near_zero]), [self.places[name] for name in columns]
+
+        def values(own: Array) -> Array:
+            rows = points.copy()
+            rows[:, possible] = own
+            return self.density.outputs(rows, places, off=self.off)
+
+        own = points[:, possible]
+        if not (dependence.is_analytic and len(possible) and np.isfinite(values(own)).any(axis=0).all()):
+            return possible
+        return np.asarray(possible[coordinates_that_matter(values, own, own * rng.uniform(0.05, 0.1, own.shape))])
 
     def require_repeatable(self, columns: Sequence[str], points: Array) -> None:
         """Refuse a generated quantity that is drawn at random, or that fails at all of these points."""

@@ -15,7 +15,7 @@ from stanbf.files import digest
 from stanbf.inference.before import Priors, no_prior
 from stanbf.inference.hypotheses.cells import Partition
 from stanbf.inference.hypotheses.chances import Chance, Distribution, chance_of
-from stanbf.inference.hypotheses.poles import require_finite_density
+from stanbf.inference.hypotheses.poles import require_finite_density, require_no_escape
 from stanbf.inference.labels import Symmetry
 from stanbf.options.groups import Settings
 from stanbf.result import Omitted, Unbounded, agree
@@ -83,7 +83,7 @@ def judge(
     marginal = priors.marginal(cells.contrasts)
     prior = priors.distribution(marginal, settings.mcse or _USUAL_ERROR)
     seed = int(digest(str(settings.seed), text)[:7], 16)
-    require_finite_density(cells, prior, priors.integrated.evaluator.program, seed)
+    require_finite_density(cells, prior, seed)
     if marginal.improper and not _are_alike(cells, prior, priors.distribution(marginal.held_elsewhere()), seed):
         raise no_prior(marginal)
     found = _with_limits(text, cells, prior, posterior, seed, settings.mcse or _USUAL_ERROR)
@@ -152,6 +152,7 @@ def _tested(
     before = chance_of(cells, prior, seed=seed, mcse=mcse)
     if before.log_value == -math.inf or before.log_odds == math.inf:
         raise InputError(f"the program's bounds and priors make it {'impossible' if before.log_value else 'certain'}.")
+    require_no_escape(cells, prior, before.draws, seed)
     after = chance_of(cells, posterior, seed=seed + 1000, mcse=mcse)
     of_prior = (problem.of("under the prior") for problem in (*prior.whole.problems, *before.problems))
     problems = (*posterior.whole.problems, *of_prior, *after.problems)

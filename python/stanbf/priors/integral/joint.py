@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from stanbf.arrays import Array
-from stanbf.estimators.bridge import bridge_sampling
+from stanbf.estimators.given import bridge_sampling
 from stanbf.estimators.smc import MAX_DIMENSION, sequential_monte_carlo
 from stanbf.estimators.target import Target
 from stanbf.priors.integral.numerical import form

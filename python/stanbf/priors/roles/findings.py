@@ -9,6 +9,7 @@ from stanbf.arrays import Array
 from stanbf.language.flow import Flow, Names, joined
 from stanbf.language.program import Program
 from stanbf.language.terms import Call, Term
+from stanbf.priors.distributions import UNIVARIATE
 from stanbf.priors.roles.forms import Forms
 from stanbf.priors.roles.rules import Role, Rule
 from stanbf.priors.roles.unseen import Unseen
@@ -23,6 +24,7 @@ _SCORING = (
     Rule.ONLY_LIKELIHOOD,
     Rule.COHERENT_LIKELIHOOD,
 )
+_WITH_MOVING_ENDS = ("uniform", "pareto", "pareto_type_2", "wiener")
 _GIVING_A_PRIOR = (Rule.MARKED_PRIOR, Rule.ONLY_PRIOR, Rule.SMOOTHS, Rule.COHERENT_PRIOR)
 
 
@@ -144,6 +146,18 @@ class Findings:
                 found |= term.value.parameters
         return frozenset(found)
 
+    def may_vanish(self, role: Role) -> bool:
+        """Whether the terms with this role can be zero for some values of the parameters, and not just underflow."""
+        terms = [term for term in self.having(role) if term.flow.parameters]
+        calls = [call for term in terms for call in term.calls]
+        return any(term.is_constraint or not term.calls for term in terms) or any(
+            call.distribution in _WITH_MOVING_ENDS
+            or call.inner is not None
+            or call.node.find("truncation")
+            or (call.variate.parameters and (call.variate.data or role == "prior") and not _is_unbounded(call))
+            for call in calls
+        )
+
     def transformed(self, role: Role) -> list[Call]:
         """The densities whose variates are functions of parameters, and so may call for a Jacobian."""
         calls = (call for term in self.having(role) for call in self.forms.densities(term))
@@ -166,6 +180,10 @@ class Findings:
         """The role that all these terms share. None if they differ, or if there are no terms."""
         roles = {self.rules[term].role for term in terms}
         return roles.pop() if len(roles) == 1 else None
+
+
+def _is_unbounded(call: Call) -> bool:
+    return call.distribution in UNIVARIATE and UNIVARIATE[call.distribution].support == (-np.inf, np.inf)
 
 
 def numbers_in(value: object) -> Array:
