@@ -8,8 +8,9 @@ Every token stays on its line, so that Stan's messages still identify it.
 from collections.abc import Sequence
 from itertools import pairwise
 
-from stanbf.language.declarations import Variable
+from stanbf.language.declarations import Variable, block_of
 from stanbf.language.generated import Step
+from stanbf.language.rejects import alternatives, is_reject, rejects_in_while_loops
 from stanbf.language.source import Source
 from stanbf.language.switches import Switch, Switchboard, distribution_of, stem
 from stanbf.language.tree import Node, Type, operands
@@ -27,6 +28,8 @@ _DECLARATIONS = (
     "void stanbf_set_offset(int value);",
     "real stanbf_nudge(int recorded);",
 )
+# What a function returns when it has no value. An int has no NaN, and 1 is safe as an index, a size or a divisor.
+_STAND_INS = {"real": "not_a_number()", "complex": "not_a_number()", "int": "1"}
 _SUMS = ("sum", "dot_self", "dot_product", "squared_distance")
 
 
@@ -40,9 +43,19 @@ def instrument(
 ) -> str:
     """The Stan code to compile, in which each switch can be turned off and each distribution's arguments recorded."""
     text = _Text(source, {variable.statement: variable for variable in variables.values()}, numbers)
+    functions = block_of(tree, "functions")
+    # A loop that may add to the target has to run to its end.
+    bodies = [function.parts[-1] for function in functions if not function.word.endswith(("_lp", "_jacobian"))]
+    exits = {reject for body in bodies for reject in rejects_in_while_loops(body)}
     # Wrapping goes from the inside out: calls, then the terms that hold them, then their statements.
     for switch in sorted(switchboard.switches, key=_wrapping_order):
-        text.add_switch(switch)
+        text.add_switch(switch, leaves_its_loop=switch.statement in exits)
+    rejects = {
+        switch.statement: switch for switch in switchboard.switches if is_reject(switch.statement) and switch.whole
+    }
+    for function in functions:
+        if function.parts[0].word != "void" and any(map(function.holds, rejects)):
+            text.add_ways_to_return(function, rejects)
     for statement, offset in sorted(switchboard.offsets.items(), key=lambda item: item[0].last - item[0].first):
         # Braces would hide what a declaration declares. It is never the lone body of a loop, so it needs none.
         opening, closing = ("", "") if statement.kind == "declaration" else ("{", "}")
@@ -57,6 +70,11 @@ def _wrapping_order(switch: Switch) -> tuple[bool, int, bool]:
     """A sort key that puts each switch before those that must be wrapped around it."""
     widest = max(part.last - part.first for part in switch.parts)
     return switch.whole, widest, switch.kind != "call"
+
+
+def _number_of(switch: Switch) -> str:
+    """The Stan expression for a switch's number."""
+    return f"stanbf_offset() + {switch.number}" if switch.in_function else str(switch.number)
 
 
 def _summed_containers(switch: Switch) -> list[Node]:
@@ -106,9 +124,8 @@ class _Text:
             pieces[0] = f"functions {{ {functions} }} {pieces[0]}"
         return "\n".join("".join(pieces[start:end]) for start, end in pairwise([*self._line_starts, len(pieces)]))
 
-    def add_switch(self, switch: Switch) -> None:
-        number = f"stanbf_offset() + {switch.number}" if switch.in_function else str(switch.number)
-        first = switch.parts[0]
+    def add_switch(self, switch: Switch, *, leaves_its_loop: bool) -> None:
+        number, first = _number_of(switch), switch.parts[0]
         if switch.kind == "call":
             self._add_to_call(first, number)
         elif first.kind == "bound":
@@ -117,8 +134,24 @@ class _Text:
         elif switch.is_built_in_jacobian:
             plain = self._copy(first).replace("_jacobian", "_constrain", 1)
             self.wrap(first, f"(stanbf_on({number}) ? ", f" : {plain})")
+        elif leaves_its_loop:
+            self.wrap(switch.statement, f"{{ if (stanbf_on({number})) ", " break; }")
         else:
             self._add_to_term(switch, number)
+
+    def add_ways_to_return(self, function: Node, rejects: dict[Node, Switch]) -> None:
+        """stanc wants each path to end in a `return` or a `reject`, and one that can be switched off does not count.
+
+        Where no `if` leads to a value instead, as after a search that failed, a scalar function gives a stand-in. A
+        container's size is not known, so such a function refuses the point, as Stan's own do outside their domain.
+        """
+        returned, body = function.parts[0], function.parts[-1]
+        for way in alternatives(body):
+            test = f"stanbf_on({_number_of(rejects[way.reject])})"
+            self.wrap(way.condition, "(", f") && {test}" if way.rejects_if_true else f") || !{test}")
+        stand_in = _STAND_INS.get(returned.word)
+        ending = f"return {stand_in};" if stand_in else f'reject("{function.word} has no value");'
+        self.wrap(body, "{ ", f" {ending} }}")
 
     def add_to_generated(self, statement: Node, number: int) -> None:
         test = f"stanbf_on({number})"
