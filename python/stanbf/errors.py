@@ -37,7 +37,17 @@ class ModelError(InputError):
     """A Stan program that does not compile, fails when run, or has no marginal likelihood."""
 
 
+class CrashError(ModelError):
+    """A Stan program that ended the process that ran it."""
+
+
 class ToolchainError(StanbfError):
     """CmdStan or its compiler is missing or broken."""
 
     exit_code = 3
+
+
+class InternalError(StanbfError):
+    """A fault in stanbf itself. The command line reports any unexpected exception as one."""
+
+    exit_code = 4

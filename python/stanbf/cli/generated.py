@@ -43,7 +43,24 @@ def _result_schema() -> dict[str, Any]:
         definition["required"] = sorted({*definition.get("required", ()), *(properties.keys() & _IN_EVERY_RESULT)})
         for described in (definition, *properties.values()):
             described.pop("title", None)
+    schema["anyOf"].append(_failure_schema(results=list(schema["anyOf"])))
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "stanbf result", **schema}
+
+
+def _failure_schema(results: list[dict[str, Any]]) -> dict[str, Any]:
+    error = {
+        "code": {"description": "The exit code.", "enum": [2, 3, 4]},
+        "message": {"type": "string"},
+    }
+    return {
+        "description": "What `--json` prints when a command fails.",
+        "type": "object",
+        "properties": {
+            "error": {"type": "object", "properties": error, "required": list(error)},
+            "result": {"description": "The result, if only writing its files failed.", "anyOf": results},
+        },
+        "required": ["error"],
+    }
 
 
 def _table_of_problems() -> str:

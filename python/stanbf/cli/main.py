@@ -8,13 +8,13 @@ import os
 import shlex
 import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
 from stanbf import progress
-from stanbf.cli.parser import build_parser
+from stanbf.cli.failures import print_out, report_failure
+from stanbf.cli.parser import asks_for_json, build_parser
 from stanbf.commands import command
-from stanbf.errors import StanbfError, ToolchainError
 from stanbf.wording import speaking_to
 
 if TYPE_CHECKING:
@@ -28,19 +28,15 @@ _NOT_REPRODUCED = ("--report", "--plot", "--figure", "--save", "--export", "--ta
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command that the words name, and give its exit code. By default they are the process's own."""
     words = list(sys.argv[1:] if argv is None else argv)
-    arguments = {name: value for name, value in vars(build_parser().parse_args(words)).items() if value is not None}
-    if argv is None:
-        _hasten_the_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
+        arguments = {name: value for name, value in vars(build_parser().parse_args(words)).items() if value is not None}
+        if argv is None:
+            _hasten_the_process()
         return _run(arguments, words)
-    except StanbfError as error:
-        sys.stderr.write(error.as_shown() + "\n")
-        return error.exit_code
-    except (OSError, MemoryError) as error:
-        sys.stderr.write(f"error: this machine could not finish the job: {str(error) or 'out of memory'}\n")
-        return ToolchainError.exit_code
+    except Exception as exception:
+        return report_failure(exception, as_json=asks_for_json(words))
     except KeyboardInterrupt:
         sys.stderr.write("interrupted\n")
         return _INTERRUPTED
@@ -61,20 +57,30 @@ def _run(arguments: dict[str, Any], words: list[str]) -> int:
     from stanbf.cli.outputs import Outputs
     from stanbf.options.keywords import groups_of
 
-    name, as_json, outputs = arguments["command"], arguments.get("json"), Outputs.of(arguments)
+    name, as_json, outputs = arguments["command"], bool(arguments.get("json")), Outputs.of(arguments)
     groups = [group.of(arguments) for group in groups_of(command(name))]
     chosen = {option: value for group in groups for option, value in group.chosen.items()}
     outputs.check(name, chosen)
 
-    def run() -> "Result":
+    def run(remembering: AbstractContextManager[None]) -> "Result | int":
+        """Gives the result, or the exit code of a failure that has been reported."""
         nonlocal outputs
-        # Whatever a user's simulator prints must not reach the JSON.
-        with redirect_stdout(sys.stderr):
-            result: Result = command(name)(*groups)
-        as_text = json.dumps(result.to_dict()) if as_json and outputs.watch else result.to_json() if as_json else result
-        _print(str(as_text), needs_a_reader=outputs.watch)
-        seed = [] if "seed" in arguments or result.seed is None else ["--seed", str(result.seed)]
-        outputs.write(result, shlex.join(["stanbf", *_without_outputs(words), *seed]))
+        computed = None
+        try:
+            # Whatever a user's simulator prints must not reach the JSON.
+            with remembering, redirect_stdout(sys.stderr):
+                result: Result = command(name)(*groups)
+            if as_json:
+                computed = result.to_dict()
+            else:
+                print_out(str(result), needs_a_reader=outputs.watch)
+            seed = [] if "seed" in arguments or result.seed is None else ["--seed", str(result.seed)]
+            outputs.write(result, shlex.join(["stanbf", *_without_outputs(words), *seed]))
+            # The one JSON object comes last, when it is known that there is no error to put in it.
+            if as_json:
+                print_out(json.dumps(computed) if outputs.watch else result.to_json(), needs_a_reader=outputs.watch)
+        except Exception as exception:
+            return report_failure(exception, as_json=as_json, result=computed)
         # A further run replaces the files that this one wrote.
         outputs = outputs.changed({"overwrite": True})
         return result
@@ -83,17 +89,10 @@ def _run(arguments: dict[str, Any], words: list[str]) -> int:
         from stanbf.cli.watch import require_watchable, watch
 
         require_watchable(chosen)
-        watch(run, lambda: input_files(name, chosen), progress.say if as_json else _print)
-    return 0 if run().reliable else 1
-
-
-def _print(text: str, *, needs_a_reader: bool = False) -> None:
-    try:
-        print(text, flush=True)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if needs_a_reader:
-            raise KeyboardInterrupt from None
+        watch(run, lambda: input_files(name, chosen), progress.say if as_json else print_out)
+    if isinstance(outcome := run(nullcontext()), int):
+        return outcome
+    return 0 if outcome.reliable else 1
 
 
 def _without_outputs(words: list[str]) -> list[str]:

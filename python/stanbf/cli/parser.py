@@ -7,16 +7,37 @@ the numerical libraries, and appears at once.
 import argparse
 import json
 import re
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NoReturn
 
+from stanbf.errors import InputError
 from stanbf.version import __version__
 
 DESCRIPTION_FILE = Path(__file__).with_name("commands.json")
 _FILE_NAME = re.compile(r"(?i).+\.(stan|json|csv|tsv|txt|xlsx|gz)")
 
 
-class _CommandParser(argparse.ArgumentParser):
+class UsageError(InputError):
+    """Words that the parser cannot split. It is shown below the command's usage."""
+
+    def __init__(self, message: str, parser: argparse.ArgumentParser) -> None:
+        super().__init__(message)
+        self._heading = f"{parser.format_usage()}{parser.prog}: "
+
+    def as_shown(self) -> str:
+        """As `argparse` would print it."""
+        return self._heading + super().as_shown()
+
+
+class _Parser(argparse.ArgumentParser):
+    """Raises its errors, so that they are reported like any other."""
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(message, self)
+
+
+class _CommandParser(_Parser):
     """Says why a command lacks its files when a flag that takes several values has taken them too."""
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
@@ -40,12 +61,18 @@ class _CommandParser(argparse.ArgumentParser):
         return ""
 
 
+def asks_for_json(words: list[str]) -> bool:
+    """Whether `--json` is among the options, even if they cannot be parsed. `argparse` lets it be shortened."""
+    return any(word in ("--j", "--js", "--jso", "--json") for word in takewhile("--".__ne__, words))
+
+
 def build_parser() -> argparse.ArgumentParser:
     """A parser that leaves out every option which is not given, so that defaults have one home."""
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="stanbf",
         description="Bayes factors that can be trusted, from Stan programs that can be edited.",
-        epilog="Exit codes: 0 reliable, 1 unreliable or a failed check, 2 bad input, 3 broken toolchain.",
+        epilog="Exit codes: 0 reliable, 1 unreliable or a failed check, 2 bad input, 3 broken toolchain, "
+        "4 a fault in stanbf itself.",
     )
     parser.add_argument("--version", action="version", version=f"stanbf {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND", parser_class=_CommandParser)

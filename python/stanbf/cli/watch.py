@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NoReturn
 
 from stanbf import progress
 from stanbf.cli.inputs import named_files
-from stanbf.errors import InputError, StanbfError
+from stanbf.errors import InputError
 from stanbf.inference.memory import Memory
 from stanbf.report.change import describe_change
 from stanbf.result import Result
@@ -29,22 +30,21 @@ def require_watchable(arguments: dict[str, Any]) -> None:
             raise InputError(f"cannot read {path}: there is no such file.")
 
 
-def watch(run: Callable[[], Result], files: Callable[[], Iterable[Path]], show: Callable[[str], None]) -> NoReturn:
-    """Run until interrupted. A run that fails is reported, and the next save is awaited.
+def watch(
+    run: Callable[[AbstractContextManager[None]], Result | int],
+    files: Callable[[], Iterable[Path]],
+    show: Callable[[str], None],
+) -> NoReturn:
+    """Run until interrupted. After a run that fails, the next save is awaited as usual.
 
     Args:
-        run: Runs the command, and prints its result.
+        run: Runs the command within a context, and prints its result or error. It gives the result, or an exit code.
         files: Gives those that it reads. An edit can change which they are.
         show: Prints a line beside the results.
     """
     memory, previous, state = Memory(), None, _state_of(files())
     while True:
-        try:
-            with memory.run():
-                result = run()
-        except StanbfError as error:
-            progress.say(error.as_shown())
-        else:
+        if isinstance(result := run(memory.run()), Result):
             if previous:
                 show("\n" + describe_change(previous, result))
             previous = result
