@@ -2,6 +2,7 @@
 
 import json
 import math
+import signal
 import sys
 import time
 from dataclasses import replace
@@ -52,6 +53,11 @@ def assert_evidence(result, truth, cap=0.01):
 
 def log_integral(function, low, high):
     return math.log(integrate.quad(function, low, high, epsabs=0, epsrel=1e-11, limit=200)[0])
+
+
+def heed_ctrl_c():
+    """A `preexec_fn`. A shell starts a background job with SIGINT ignored, and the job's children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def wait_until(condition, seconds=240):

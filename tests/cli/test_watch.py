@@ -13,7 +13,7 @@ from scipy import stats
 import stanbf
 from stanbf.inference import evidence
 from stanbf.inference.memory import Memory
-from support import STANBF, assert_close, wait_until, write
+from support import STANBF, assert_close, heed_ctrl_c, wait_until, write
 
 pytestmark = pytest.mark.compiles
 
@@ -39,7 +39,7 @@ def log_ml(y, scale):
 def watching(*words):
     """Gives a function that waits for the next run to end, and returns what that run printed to each stream."""
     with Path("out.txt").open("w") as out, Path("err.txt").open("w") as err:
-        process = subprocess.Popen([*STANBF, *words, "--watch"], stdout=out, stderr=err)
+        process = subprocess.Popen([*STANBF, *words, "--watch"], stdout=out, stderr=err, preexec_fn=heed_ctrl_c)
     with Path("out.txt").open() as out, Path("err.txt").open() as err:
 
         def next_run():
@@ -51,7 +51,11 @@ def watching(*words):
             yield next_run
         finally:
             process.send_signal(signal.SIGINT)
-            assert process.wait(30) == 130
+            try:
+                assert process.wait(30) == 130
+            finally:
+                process.kill()
+                process.wait()
         assert "Traceback" not in Path("err.txt").read_text()
 
 
@@ -83,7 +87,9 @@ def test_each_save_of_a_program_an_include_or_the_data_gives_the_new_answer():
 
         write("b.stan", MODEL.format(prior="m ~ normal(0, 0.5)"))
         out, notes = next_run()
-        assert (out, "b.stan is not a valid Stan program" in notes) == ("", True)
+        (line,) = out.splitlines()
+        assert "b.stan is not a valid Stan program" in json.loads(line)["error"]["message"]
+        assert "b.stan is not a valid Stan program" in notes
         # As editors save: a new file takes the place of the old one.
         write("new.stan", MODEL.format(prior=prior(0.5))).replace("b.stan")
         assert_answer(2, 20, 0.5)

@@ -20,7 +20,7 @@ from stanbf.engine.source import read_source
 from stanbf.engine.toolchain import find_toolchain
 from stanbf.engine.workers import Worker
 from stanbf.language.program import Program
-from support import COIN, FAIR, MOPED, PROBLEMS, ROOT, STANBF, TOSSES, wait_until, write
+from support import COIN, FAIR, MOPED, PROBLEMS, ROOT, STANBF, TOSSES, heed_ctrl_c, wait_until, write
 
 pytestmark = pytest.mark.compiles
 
@@ -91,7 +91,9 @@ def test_edits_take_effect_and_comments_compile_nothing():
 
 def start(environment, *words):
     command = [*STANBF, *map(str, words or ("evidence", "m.stan", "--data", "d.json", "--seed", "1"))]
-    return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c
+    )
 
 
 def marked(environment):
