@@ -35,10 +35,10 @@ def read_code(text: str) -> Source:
 
 
 def _checked(text: str, path: PathLike) -> Source:
-    program = Path(path)
+    program, toolchain = Path(path), find_toolchain()
     options = ["--debug-decorated-ast", "--info", "--include-paths=.", f"--filename-in-msg={program.name}"]
     checked = subprocess.run(
-        [find_toolchain().stanc, *options, "-"],
+        [toolchain.stanc, *options, "-"],
         input=text,
         cwd=program.parent,
         capture_output=True,
@@ -54,7 +54,7 @@ def _checked(text: str, path: PathLike) -> Source:
     def read(name: str) -> str:
         return text if name == program.name else _read(program.parent / name)
 
-    return Source.of(str(path), read, inputs, tree)
+    return Source.of(str(path), read, inputs, tree, includes_functions_once=toolchain.includes_functions_once)
 
 
 def _read(path: Path) -> str:

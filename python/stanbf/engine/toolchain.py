@@ -22,7 +22,7 @@ from stanbf.wording import Option
 OLDEST_CMDSTAN = (2, 37)
 # Clang can instantiate templates into a precompiled header, which GCC must do again for each program.
 PACKAGES = ("cmdstan >=2.39,<2.40", "clangxx >=19,<24")
-_BUILD_VARIABLES = ("CC", "CXX", "CFLAGS", "CPPFLAGS", "CXXFLAGS", "LDFLAGS", "STANCFLAGS", "MAKE")
+_BUILD_VARIABLES = ("CC", "CXX", "CFLAGS", "CPPFLAGS", "CXXFLAGS", "LDFLAGS", "STANCFLAGS", "MAKE", "STAN_THREADS")
 # Set by an outer `make`, whose options and variables are not meant for CmdStan's.
 _OUTER_MAKE = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES")
 _ON_WINDOWS = (
@@ -55,6 +55,11 @@ class Toolchain:
     def stanc(self) -> Path:
         """The path of the Stan compiler, which checks a program and turns it into C++."""
         return self.cmdstan / "bin" / "stanc"
+
+    @property
+    def includes_functions_once(self) -> bool:
+        """Whether its stanc ignores a second `#include` of a .stanfunctions file, as it does from 2.40."""
+        return tuple(map(int, self.version.split("."))) >= (2, 40)
 
     @property
     def make_variables(self) -> dict[str, str]:

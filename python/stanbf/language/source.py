@@ -5,7 +5,7 @@ never cause a compile, and a line number in one of Stan's messages identifies a 
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -65,6 +65,7 @@ class Source:
         origins: The file and line of each token.
         follows_a_gap: Whether the author left any space before each token.
         marks: The `// stanbf:` comments.
+        includes_functions_once: Whether stanc ignores a second `#include` of a .stanfunctions file.
     """
 
     path: str
@@ -75,15 +76,24 @@ class Source:
     origins: tuple[tuple[str, int], ...]
     follows_a_gap: tuple[bool, ...]
     marks: tuple[Mark, ...]
+    includes_functions_once: bool
 
     @classmethod
-    def of(cls, path: str, read: Callable[[str], str], inputs: tuple[str, ...], typed_tree: str) -> "Source":
+    def of(
+        cls,
+        path: str,
+        read: Callable[[str], str],
+        inputs: tuple[str, ...],
+        typed_tree: str,
+        *,
+        includes_functions_once: bool = True,
+    ) -> "Source":
         """Split a program into tokens. `read` gives its text, or an included file's, by name in its folder."""
         files: dict[str, str] = {}
         tokens: list[Token] = []
         origins: list[tuple[str, int]] = []
         marks = []
-        for token, name in _expand(Path(path).name, read, files):
+        for token, name in _expand(Path(path).name, read, files, includes_functions_once):
             origin = name, token.line or 1
             if token.type != "COMMENT":
                 tokens.append(token)
@@ -93,7 +103,17 @@ class Source:
         if not tokens:
             raise ModelError(f"{path} is empty.")
         gaps = (False, *(after.start_pos != before.end_pos for before, after in pairwise(tokens)))
-        return cls(path, files, inputs, typed_tree, tuple(map(str, tokens)), tuple(origins), gaps, tuple(marks))
+        return cls(
+            path,
+            files,
+            inputs,
+            typed_tree,
+            tuple(map(str, tokens)),
+            tuple(origins),
+            gaps,
+            tuple(marks),
+            includes_functions_once,
+        )
 
     @property
     def numbers(self) -> list[float]:
@@ -115,12 +135,21 @@ class Source:
         """A hash of the code and its `// stanbf:` comments, which can change the answer as other comments cannot."""
         return digest(self.text, *(f"{mark.role} {mark.position} {mark.trailing}" for mark in self.marks))
 
-    def self_contained(self, name: str | None = None) -> str:
+    def self_contained(self) -> str:
         """The program as its author laid it out, with each include replaced by its file."""
-        text = self.files[name or self.name]
-        for token in reversed([token for token in _lexer().lex(text) if token.type == "INCLUDE"]):
-            text = text[: token.start_pos] + self.self_contained(included_in(token)[0]) + "\n" + text[token.end_pos :]
-        return text
+        return "".join(self._pieces_of(self.name, set()))
+
+    def _pieces_of(self, name: str, seen: set[str]) -> Iterator[str]:
+        seen.add(name)
+        text, start = self.files[name], 0
+        for token in _lexer().lex(text):
+            if token.type == "INCLUDE":
+                yield text[start : token.start_pos]
+                if not _is_ignored(included := included_in(token)[0], seen, self.includes_functions_once):
+                    yield from self._pieces_of(included, seen)
+                yield "\n"
+                start = token.end_pos or 0
+        yield text[start:]
 
     def place(self, token: int) -> str:
         """Where the user wrote the token with this index, such as "model.stan, line 7"."""
@@ -158,14 +187,20 @@ def is_solver(function: str) -> bool:
     return bool(_SOLVER.fullmatch(function))
 
 
-def _expand(name: str, read: Callable[[str], str], files: dict[str, str]) -> Iterator[tuple[Token, str]]:
+def _expand(
+    name: str, read: Callable[[str], str], files: dict[str, str], functions_once: bool
+) -> Iterator[tuple[Token, str]]:
     """Each token with the name of its file. Fills `files` with what it reads."""
     files[name] = read(name)
     for token in _lexer().lex(files[name]):
-        if token.type == "INCLUDE":
-            yield from _expand(included_in(token)[0], read, files)
-        else:
+        if token.type != "INCLUDE":
             yield token, name
+        elif not _is_ignored(included := included_in(token)[0], files, functions_once):
+            yield from _expand(included, read, files, functions_once)
+
+
+def _is_ignored(included: str, seen: Container[str], functions_once: bool) -> bool:
+    return functions_once and included.endswith(".stanfunctions") and included in seen
 
 
 def _as_place(origin: tuple[str, int]) -> str:
