@@ -6,7 +6,7 @@ from scipy import stats
 
 import stanbf
 from stanbf.engine.stan_csv import read_stan_csv
-from support import assert_close, write
+from support import assert_close, assert_evidence, write
 
 pytestmark = pytest.mark.compiles
 
@@ -140,3 +140,35 @@ def test_random_transformed_data_are_pointed_out(capfd):
     program = "transformed data { real y = normal_rng(0, 2); } parameters { real m; } model { m ~ normal(y, 1); }"
     stanbf.evidence(write("r.stan", program), seed=5)
     assert "r.stan draws random transformed data. The answer is for those of seed 5 alone." in capfd.readouterr().err
+
+
+PRODUCTS = """
+functions { real deep(int n) { return n == 0 ? 1 : sin(deep(n - 1)); } }
+data { matrix[2, 2] X; real y; int depth; }
+transformed data { real corner = (X * X')[1, 2]; }
+parameters { vector[2] b; }
+model { b ~ normal(0, 1); y ~ normal((X * b)[1] + (b' * X)[2] + (b * b' * X)[1, 2] * 0, corner); }
+generated quantities {
+  real outer = (b * b')[1, 2];
+  real crashing = deep(depth);
+  real fitted = (X * b)[2];
+  real noise = std_normal_rng();
+}
+"""
+
+
+@pytest.mark.parametrize("depth", [1, 10**9])
+def test_entries_of_products_work_and_a_crash_costs_only_its_own_variable(capfd, depth):
+    result = stanbf.evidence(write("p.stan", PRODUCTS), {"X": [[1, 2], [0, 1]], "y": 1, "depth": depth}, seed=1)
+    assert_evidence(result, stats.norm.logpdf(1, 0, np.sqrt(3**2 + 3**2 + 2**2)))
+    means, draws = {each.name: each.mean for each in result.parameters}, result.made_from.draws
+    assert means["outer"] == pytest.approx(np.mean(draws.column("b.1") * draws.column("b.2")))
+    assert means["fitted"] == pytest.approx(means["b[2]"])
+    assert means["crashing"] == (pytest.approx(np.sin(1)) if depth == 1 else None)
+    assert capfd.readouterr().err.count("`crashing` is left out") == (depth > 1)
+
+
+def test_neighbouring_seeds_share_no_simulated_values():
+    data = {"X": [[1, 2], [0, 1]], "y": 1, "depth": 1}
+    fits = [stanbf.evidence(write("p.stan", PRODUCTS), data, seed=seed, samples=250).fit for seed in (1, 2)]
+    assert len(np.unique([fit.posterior["noise"] for fit in fits])) == 2000

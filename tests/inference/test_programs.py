@@ -120,11 +120,6 @@ def test_only_zero_length_parameters():
     assert found.log_ml == pytest.approx(stats.norm.logpdf(0.7))
 
 
-def test_a_unit_vector_is_refused_by_name():
-    with pytest.raises(ModelError, match=r"`u` \(m.stan, line 1\) is a unit_vector"):
-        stanbf.evidence(write("m.stan", "parameters { unit_vector[3] u; }"))
-
-
 def test_includes_prints_random_data_and_generated_quantities(cli):
     write("my models é/parts/outer.stan", '#include "parts/inner.stan"\n')
     write("my models é/parts/inner.stan", "real doubled(real x) { return 2 * x; }\n")

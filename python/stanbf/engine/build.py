@@ -41,6 +41,7 @@ class Build:
         numbers: Those of this program, which reach it as data.
         generated: The statements of its generated quantities.
         folder: Its entry in the cache.
+        unit_vectors: The parameters that are unit vectors, or hold some.
     """
 
     source: Source
@@ -49,6 +50,7 @@ class Build:
     generated: tuple[Step, ...] = field(repr=False, compare=False)
     folder: Path
     toolchain: Toolchain
+    unit_vectors: frozenset[str]
 
     @property
     def sampler(self) -> Path:
@@ -87,7 +89,9 @@ def build(program: Program) -> Build:
     """Compile a program, unless the cache has it."""
     text, toolchain = program.compiled_text, find_toolchain()
     entry = cache_dir() / "builds" / digest(text, _flags(toolchain), _runtime_key(toolchain))[:32]
-    built = Build(program.source, text, tuple(program.numbers.values()), program.generated, entry, toolchain)
+    unit_vectors = frozenset(name for name, variable in program.parameters.items() if "unit_vector" in variable.kinds)
+    numbers = tuple(program.numbers.values())
+    built = Build(program.source, text, numbers, program.generated, entry, toolchain, unit_vectors)
     with built.in_use():
         return built
 

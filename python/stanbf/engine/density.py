@@ -18,7 +18,7 @@ from stanbf.engine.data import Data, explain_data_error
 from stanbf.engine.draws import Draws, variable_of
 from stanbf.engine.recording import Recording
 from stanbf.engine.workers import Worker, borrowed
-from stanbf.errors import InputError, ModelError, ToolchainError
+from stanbf.errors import CrashError, InputError, ModelError, ToolchainError
 from stanbf.language.generated import switches_not_needed
 from stanbf.language.source import is_solver
 
@@ -26,6 +26,9 @@ from stanbf.language.source import is_solver
 _WORTH_A_WORKER = 0.4
 _WORTH_SHARING = 0.01
 _VALUES_IN_A_ROUND = 1_000_000
+# Zeros give a unit vector no direction, and Stan refuses them. This stands in for them, so that the origin is a point
+# like any other. It adds nothing to the log Jacobian, and its cube, which the gradient needs, does not underflow.
+_BESIDE_ZERO = 1e-50
 
 
 class Density:
@@ -61,6 +64,9 @@ class Density:
             self._stack.close()
             raise
         self.dimension = len(self.free_names)
+        unit_vectors = self._built.unit_vectors if self._built else frozenset()
+        #: The unconstrained coordinates of the parameters that are declared with `unit_vector`.
+        self.of_unit_vectors = [i for i, name in enumerate(self.free_names) if variable_of(name) in unit_vectors]
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -94,7 +100,7 @@ class Density:
         """
         flags, masks = np.zeros((2, switches), dtype=np.uint8)
         flags[list(off)], masks[list(watched)] = 1, list(watched.values())
-        worker, rows = self._workers[0], self._rows(points, self.dimension)
+        worker, rows = self._workers[0], self._points(points)
         with self._failures():
             found = worker.call(loaded.record, rows, flags.tobytes(), masks.tobytes(), np.array(nudges, dtype=float))
         return Recording(*found)
@@ -111,7 +117,7 @@ class Density:
 
     def constrain(self, points: Array, *, off: Collection[int] = ()) -> Array:
         """A bound whose switch is `off` is infinite."""
-        return np.concatenate(self._spread(loaded.transform, self._rows(points, self.dimension), 1, True, _flags(off)))
+        return np.concatenate(self._spread(loaded.transform, self._points(points), 1, True, _flags(off)))
 
     def unconstrain(self, values: Array, *, off: Collection[int] = ()) -> Array:
         """A row that breaks a constraint comes back as NaN."""
@@ -133,8 +139,9 @@ class Density:
         """The values at some places among `output_names`, (point, place). They are NaN where their block fails.
 
         Generated quantities get the same random numbers in each call with the same `stream`.
+        After a CrashError the density can still be used.
         """
-        with self._failures():
+        with self._failures(), self._surviving_a_crash():
             return self._workers[0].call(loaded.outputs, *self._request(points, places, off, stream))
 
     def why_outputs_fail(self, points: Array, places: list[int], *, stream: int = 0) -> str:
@@ -157,13 +164,13 @@ class Density:
             wanted = {variable_of(self.output_names[place]) for place in places}
             self._not_needed[key] = switches_not_needed(self._built.generated, wanted) if self._built else []
         flags = _flags([*off, *self._not_needed[key]])
-        return self._rows(points, self.dimension), places, flags, (self._seed + stream) % 2**32
+        return self._points(points), places, flags, stream
 
     def _locate(self, message: str) -> str:
         return self._built.source.locate(message) if self._built else message
 
     def _evaluate(self, points: Array, jacobian: bool, gradient: bool, off: Collection[int]) -> tuple[Array, Array]:
-        rows = self._rows(points, self.dimension)
+        rows = self._points(points)
         flags = _flags(off)
         share = self._seconds > _WORTH_A_WORKER and self._seconds_per_point * len(rows) > _WORTH_SHARING
         if share and (taken := SPARE.take(cores() - len(self._workers))):
@@ -199,6 +206,15 @@ class Density:
         except RuntimeError as error:
             raise ModelError(f"the program failed: {self._locate(str(error))}") from None
 
+    @contextmanager
+    def _surviving_a_crash(self) -> Iterator[None]:
+        try:
+            yield
+        except CrashError:
+            del self._workers[0]
+            self._add_workers(1)
+            raise
+
     def _add_workers(self, count: int) -> tuple[list[str], list[str]]:
         added = [self._stack.enter_context(borrowed(self._runtime, self._library)) for _ in range(count)]
         data = self._built.json_for(self.data) if self._built else self.data.json
@@ -212,6 +228,13 @@ class Density:
             raise ToolchainError(f"cannot load the compiled model: {error}") from None
         self._workers += added
         return names[0]
+
+    def _points(self, points: Array) -> Array:
+        rows = self._rows(points, self.dimension)
+        if self.of_unit_vectors:
+            rows = rows.copy()
+            rows[:, self.of_unit_vectors] += _BESIDE_ZERO
+        return rows
 
     @staticmethod
     def _rows(array: Array, width: int) -> Array:

@@ -10,6 +10,8 @@ from stanbf.arrays import Array
 from stanbf.engine.rejections import require_rejection
 
 _model: Any = None
+# Stan gives a seed's stream 0 to the transformed data, and the next ones to the chains.
+_FIRST_STREAM_OF_OUTPUTS = 2**31
 
 
 def load(library: str, data: str, seed: int) -> tuple[list[str], list[str]]:
@@ -103,10 +105,10 @@ def output_names() -> list[str]:
     return [name for name in _model.param_names(include_tp=True, include_gq=True) if name]
 
 
-def outputs(points: Array, places: list[int], off: bytes, seed: int) -> Array:
+def outputs(points: Array, places: list[int], off: bytes, stream: int) -> Array:
     """The outputs at those places, (point, place). Only the blocks that they need are run. NaN where one fails."""
     values, chosen = np.full((len(points), len(places)), np.nan), np.array(places, dtype=np.int64)
-    rng, is_generated = _model.new_rng(seed), max(places) >= _model.param_num(include_tp=True)
+    rng, is_generated = _generator(stream), max(places) >= _model.param_num(include_tp=True)
     if not _has_switches():
         for point, row in zip(points, values, strict=True):
             with suppress(RuntimeError):
@@ -118,9 +120,9 @@ def outputs(points: Array, places: list[int], off: bytes, seed: int) -> Array:
     return values
 
 
-def why_outputs_fail(points: Array, places: list[int], off: bytes, seed: int) -> str:
+def why_outputs_fail(points: Array, places: list[int], off: bytes, stream: int) -> str:
     """Stan's message at the first point where `outputs` fails. Empty if there is none."""
-    rng, is_generated = _model.new_rng(seed), max(places) >= _model.param_num(include_tp=True)
+    rng, is_generated = _generator(stream), max(places) >= _model.param_num(include_tp=True)
     if _has_switches():
         _set_switches(off, bytes(len(off)), np.empty(0))
     try:
@@ -129,6 +131,17 @@ def why_outputs_fail(points: Array, places: list[int], off: bytes, seed: int) ->
     except RuntimeError as error:
         return str(error)
     return ""
+
+
+def _generator(stream: int) -> Any:
+    """A random number generator for generated quantities, independent of those of other streams and other seeds."""
+    if not _has_switches():
+        # BridgeStan takes only a seed, so the two numbers are hashed into one.
+        return _model.new_rng(int(np.random.SeedSequence([_model.seed, stream]).generate_state(1)[0]))
+    rng = _model.new_rng(_model.seed)
+    numbers = ctypes.c_uint(_model.seed), ctypes.c_uint(_FIRST_STREAM_OF_OUTPUTS + stream)
+    _model.stanlib.stanbf_set_stream(ctypes.c_void_p(rng.ptr), *numbers)
+    return rng
 
 
 def _has_switches() -> bool:

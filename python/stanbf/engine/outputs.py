@@ -1,9 +1,8 @@
 """Transformed parameters and generated quantities. The sampler leaves them out, and they are computed when wanted."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import groupby
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from stanbf import progress
 from stanbf.arrays import Array
 from stanbf.engine.density import Density
 from stanbf.engine.draws import Draws, variable_of
+from stanbf.errors import CrashError
 
 # Each block of draws has a random stream of its own, so a simulated value is the same whatever else is asked for.
 _DRAWS_IN_A_BLOCK = 100
@@ -48,21 +48,41 @@ def with_outputs(draws: Draws, density: Density, variables: Collection[str]) -> 
 
 
 def _fill(values: Array, columns: Sequence[int], density: Density, points: Array, places: list[int]) -> None:
-    """Put the outputs at `places` into some columns of `values`, (chain, draw, column)."""
+    """Put the outputs at `places` into some columns of `values`, (chain, draw, column).
+
+    A variable is NaN in the draws where it fails. If it crashes its process, it is NaN in all, and is not run again.
+    """
     starts = range(0, points.shape[1] if places else 0, _DRAWS_IN_A_BLOCK)
     blocks = [(chain, slice(start, start + _DRAWS_IN_A_BLOCK)) for chain in range(len(points)) for start in starts]
-    failures, reason = 0, ""
+    by_variable: dict[str, list[int]] = defaultdict(list)
+    for position, place in enumerate(places):
+        by_variable[variable_of(density.output_names[place])].append(position)
+    failures, reason, has_crashed = 0, "", False
+    crashes: dict[str, str] = {}
     for stream, block in enumerate(blocks):
-        found = density.outputs(points[block], places, stream=stream)
+        found, failed = np.full((len(points[block]), len(places)), np.nan), 0
+        if not has_crashed:
+            try:
+                found = density.outputs(points[block], places, stream=stream)
+            except CrashError:
+                has_crashed = True
+            else:
+                if failed := int(np.isnan(found[:, -1]).sum()):
+                    failures += failed
+                    reason = reason or density.why_outputs_fail(points[block], places, stream=stream)
         # A failure takes all that was asked for with it, so each variable is then asked for alone.
-        if failed := int(np.isnan(found[:, -1]).sum()):
-            failures += failed
-            reason = reason or density.why_outputs_fail(points[block], places, stream=stream)
-            by_variable = groupby(places, lambda place: variable_of(density.output_names[place]))
-            found = np.hstack([density.outputs(points[block], list(own), stream=stream) for _, own in by_variable])
+        for variable, positions in by_variable.items() if failed or has_crashed else ():
+            if variable not in crashes:
+                try:
+                    found[:, positions] = density.outputs(points[block], [places[i] for i in positions], stream=stream)
+                except CrashError as crash:
+                    crashes[variable] = str(crash)
         values[block][:, columns] = found
     if reason:
         total = points.shape[0] * points.shape[1]
         progress.say(
             f"Generated quantities failed in {failures:,} of {total:,} draws, and some are NaN there: {reason}"
         )
+    for variable, cause in crashes.items():
+        values[:, :, [columns[position] for position in by_variable[variable]]] = np.nan
+        progress.say(f"`{variable}` is left out. While it was being computed, {cause}")

@@ -1,7 +1,7 @@
 """From stored draws, which may be rounded, back to the unconstrained space."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,15 +9,12 @@ import numpy as np
 from stanbf.arrays import Array, Generator
 from stanbf.engine.density import Density
 from stanbf.engine.draws import Draws, display_name, variable_of
-from stanbf.engine.lp_check import require_same_density
+from stanbf.engine.lp_check import require_same_density, require_same_density_but_for_radii
 from stanbf.engine.rounding import relative_rounding
 from stanbf.errors import InputError, ModelError
 
 _DRAWS_CHECKED = 1000
-UNIT_VECTOR = (
-    "{} is a unit_vector. Its stored draws have lost the radius that Stan samples, so they cannot be "
-    "bridged. Declare a vector with a std_normal prior instead, and divide it by its norm."
-)
+_MOST_PROBES = 200
 
 
 @dataclass(frozen=True)
@@ -36,24 +33,38 @@ class Unconstrained:
 
 
 def unconstrain(draws: Draws, density: Density, rng: Generator) -> Unconstrained:
-    """Map draws to the unconstrained space. Where they have `lp__`, check that they are of this program and data."""
+    """Map draws to the unconstrained space. Where they have `lp__`, check that they are of this program and data.
+
+    Stan samples a unit vector as a free vector, and stores only its direction. The radius that is lost is independent
+    of all else, and has a chi distribution, so it is drawn again.
+    """
     stored = draws.select(density.names)
     values = stored.reshape(-1, stored.shape[2])
     if not np.isfinite(values).all():
         name = density.names[int(np.argmin(np.isfinite(values).all(axis=0)))]
         raise InputError(f"`{display_name(name)}` is not finite in some of the draws.")
     precision = relative_rounding(values)
-    sums = _fixed_sums(density, rng)
+    probes = _probes(density, rng)
+    sums = _fixed_sums(density, probes)
     points, moved = _to_points(values, density, sums, precision)
     if not np.isfinite(points).all():
         raise InputError("the draws break the program's constraints, so they are not from this program and data.")
+    spheres = _unit_vectors(sums, density, probes[0])
     # The true values of a draw on a bound are lost, so its lp__ cannot be checked. Such draws are reported.
     kept = np.flatnonzero(~moved.any(axis=1))
     if "lp__" in draws.columns and len(kept):
         kept = kept[:: max(1, len(kept) // _DRAWS_CHECKED)]
         jittered = [_jittered(values[kept], precision, rng) for _ in range(3)]
-        nearby = [density.as_sampled(_to_points(rows, density, sums, precision)[0]) for rows in jittered]
-        require_same_density(draws.column("lp__").ravel()[kept], density.as_sampled(points[kept]), np.stack(nearby))
+        nearby = np.stack([density.as_sampled(_to_points(rows, density, sums, precision)[0]) for rows in jittered])
+        recorded, computed = draws.column("lp__").ravel()[kept], density.as_sampled(points[kept])
+        if spheres:
+            coordinates = sum(sphere.size for sphere in spheres)
+            require_same_density_but_for_radii(recorded, computed, nearby, values[kept], coordinates)
+        else:
+            require_same_density(recorded, computed, nearby)
+    for sphere in spheres:
+        count, length = sphere.shape
+        points[:, sphere] *= np.sqrt(rng.chisquare(length, (len(points), count, 1)))
     names = {variable_of(density.free_names[place]) for place in np.flatnonzero(moved.any(axis=0))}
     on_bound = moved.any(axis=1).reshape(stored.shape[:2]).sum(axis=1)
     return Unconstrained(points.reshape(*stored.shape[:2], -1), on_bound, tuple(sorted(names)))
@@ -87,24 +98,46 @@ class _FixedSum:
             values[:, self.columns] = block / sums ** (1 / self.power)
 
 
-def _fixed_sums(density: Density, rng: Generator) -> list[_FixedSum]:
-    """Find the equalities that rounding breaks, by seeing which sums the program holds fixed."""
+def _probes(density: Density, rng: Generator) -> Array:
+    """Three constrained points at random, (point, value). Bounds that depend on parameters can rule some out."""
     probes = density.constrain(rng.normal(size=(3, density.dimension)))
-    free = Counter(map(variable_of, density.free_names))
-    stored = Counter(map(variable_of, density.names))
+    if not np.isfinite(probes).all():
+        probes = density.constrain(rng.normal(size=(_MOST_PROBES, density.dimension)))
+    return np.asarray(probes[np.argsort(~np.isfinite(probes).all(axis=1), kind="stable")[:3]])
+
+
+def _unit_vectors(sums: list[_FixedSum], density: Density, probe: Array) -> list[Array]:
+    """For each declaration of unit vectors, their unconstrained coordinates, (vector, element).
+
+    A unit vector unconstrains to itself, so its values show where it goes. A Cholesky factor's rows do not.
+    """
+    place_of = {value: place for place, value in enumerate(density.unconstrain(probe[None])[0].tolist())}
+    spheres = [
+        np.array([[place_of[value] for value in vector] for vector in probe[fixed.columns].tolist()])
+        for fixed in sums
+        if fixed.power == 2 and place_of.keys() >= set(probe[fixed.columns].ravel().tolist())
+    ]
+    if density.of_unit_vectors and not spheres:
+        name = variable_of(density.free_names[density.of_unit_vectors[0]])
+        raise ModelError(
+            f"the radius of the unit vector `{name}` cannot be drawn again, since the bounds of other parameters rule "
+            "out nearly every point. Declare a vector with a std_normal prior instead, and divide it by its norm."
+        )
+    return spheres
+
+
+def _fixed_sums(density: Density, probes: Array) -> list[_FixedSum]:
+    """Find the equalities that rounding breaks, by seeing which sums the program holds fixed."""
     lines: dict[tuple[str, int], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for place, name in enumerate(density.names):
         for axis, index in enumerate(re.finditer(r"\.\d+", name)):
             line = name[: index.start()] + ".*" + name[index.end() :]
             lines[re.sub(r"\.\d+", ".", name), axis][line].append(place)
     found = []
-    for (pattern, _), members in lines.items():
+    for members in lines.values():
         columns = np.array(list(members.values()))
         for power, total in ((1, 1.0), (1, 0.0), (2, 1.0)):
             if np.allclose((probes[:, columns] ** power).sum(axis=2), total, rtol=0, atol=1e-9):
-                variable = variable_of(pattern)
-                if power == 2 and columns.shape[1] > 1 and free[variable] == stored[variable]:
-                    raise ModelError(UNIT_VECTOR.format(f"`{variable}`"))
                 found.append(_FixedSum(columns, power, total))
                 break
     return found

@@ -21,7 +21,7 @@ from typing import Any, TypeVar
 
 from stanbf.engine.cache import scratch_dir
 from stanbf.engine.cores import SPARE, cores
-from stanbf.errors import ModelError, StanbfError
+from stanbf.errors import CrashError, StanbfError
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
@@ -119,13 +119,13 @@ class Worker:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
-    def _crash(self) -> ModelError:
+    def _crash(self) -> CrashError:
         code = self._process.wait()
         cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
         output = ""
         with suppress(OSError):
             output = (self.scratch / "stderr").read_text(errors="replace")[-1000:]
-        return ModelError(
+        return CrashError(
             f"the model crashed its process ({cause}). "
             f"Look for endless recursion or a huge allocation.\n{output}".strip()
         )

@@ -10,8 +10,6 @@ from stanbf import progress
 from stanbf.engine.build import Build, build
 from stanbf.engine.data import Data, DataLike, read_data
 from stanbf.engine.density import Density
-from stanbf.engine.unconstrain import UNIT_VECTOR
-from stanbf.errors import ModelError
 from stanbf.files import digest, read_bytes
 from stanbf.language.program import Program
 from stanbf.language.source import Source
@@ -31,11 +29,7 @@ class Model:
     @classmethod
     def of(cls, program: Program, data: DataLike | Data, seed: int) -> "Model":
         """Read the data, and compile the program unless its build is cached."""
-        source = program.source
-        values = data if isinstance(data, Data) else read_data(data, source.inputs)
-        for name, variable in program.parameters.items():
-            if "unit_vector" in variable.kinds:
-                raise ModelError(UNIT_VECTOR.format(f"`{name}` ({program.place(variable.declared)})"))
+        values = data if isinstance(data, Data) else read_data(data, program.source.inputs)
         return cls(program, build(program), values, seed)
 
     @property

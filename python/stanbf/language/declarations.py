@@ -63,7 +63,9 @@ class Variable:
         """Whether having no prior gives it a proper, uniform one."""
         if self.is_elementwise:
             return len(self.limits) == 2 * len(self.declared.find("type"))
-        return all("simplex" in kind or "stochastic" in kind or "corr" in kind for kind in self.kinds)
+        return all(
+            any(word in kind for word in ("simplex", "stochastic", "corr", "unit_vector")) for kind in self.kinds
+        )
 
     @property
     def type(self) -> Type:

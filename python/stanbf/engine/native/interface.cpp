@@ -3,6 +3,7 @@
 #include <stan/io/chained_var_context.hpp>
 #include <stan/io/json/json_data.hpp>
 #include <stan/io/random_var_context.hpp>
+#include <stan/math/prim/core/init_threadpool_tbb.hpp>
 #include <stan/model/model_header.hpp>
 #include <stan/version.hpp>
 
@@ -90,6 +91,8 @@ struct bs_model {
   int free_size;
 
   bs_model(const char* data, unsigned int seed) {
+    // Visits are counted, and values recorded, in the order that the program reaches them. See switches.hpp.
+    stan::math::init_threadpool_tbb(1);
     auto context = read_json(data);
     stan.reset(&stanbf_whole_model(context, seed, &prints));
     name = stan->model_name();
@@ -341,6 +344,11 @@ EXPORT int stanbf_outputs(const bs_model* model, bool generated, std::size_t cou
       for (std::size_t j = 0; j < width; ++j) values[i * width + j] = all[places[j]];
     }
   });
+}
+
+// Restarts a generator on one of a seed's independent streams. BridgeStan's interface offers only stream 0.
+EXPORT void stanbf_set_stream(bs_rng* rng, unsigned int seed, unsigned int stream) {
+  rng->generator = stan::services::util::create_rng(seed, stream);
 }
 
 // Sets `count` switches, and forgets what was recorded. See switches.hpp.

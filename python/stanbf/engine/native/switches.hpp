@@ -1,6 +1,9 @@
 // The functions that language/instrument.py adds to a Stan program. With them, its terms can be switched off one
 // by one, and the values that it scores can be recorded. The sampler never calls stanbf_set_switches, so for it
 // everything is on and nothing is watched. A process holds one model of a program at a time.
+//
+// Under STAN_THREADS the sampler runs chains, reduce_sum and map_rect on several threads. With no switches set, they
+// only read these globals. The library does write to them, so it keeps to one thread.
 #ifndef STANBF_SWITCHES_HPP
 #define STANBF_SWITCHES_HPP
 
@@ -13,6 +16,7 @@
 #define new_model stanbf_whole_model
 
 // The numbers that were written in the program. They arrive with the data, which functions cannot see.
+// They are set once, before the model's constructor runs any of the user's code.
 inline std::vector<double> stanbf_written;
 inline int stanbf_keep_numbers(const std::vector<double>& numbers, std::ostream*) {
   stanbf_written = numbers;
@@ -49,7 +53,9 @@ inline int stanbf_watched(int number, std::ostream*) {
 }
 
 inline int stanbf_offset(std::ostream*) { return stanbf_board.offset; }
-inline void stanbf_set_offset(int value, std::ostream*) { stanbf_board.offset = value; }
+inline void stanbf_set_offset(int value, std::ostream*) {
+  if (!stanbf_board.off.empty()) stanbf_board.offset = value;
+}
 
 inline double stanbf_nudge(int recorded, std::ostream*) {
   return recorded && stanbf_board.nudged < stanbf_board.nudges.size() ? stanbf_board.nudges[stanbf_board.nudged++] : 0;
@@ -101,6 +107,7 @@ auto stanbf_bound(int number, int side, const T& limit, std::ostream* out) {
   return bound;
 }
 
+#include "indexing.hpp"
 #include "stable.hpp"
 
 #endif

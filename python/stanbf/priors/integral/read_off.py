@@ -233,11 +233,14 @@ def _of_a_box(parameter: Parameter, remainder: Remainder) -> ReadOff | None:
 
 
 def _log_volume(parameter: Parameter, remainder: Remainder) -> float | None:
-    """The log volume of a simplex, stochastic matrix or correlation type. None for any other kind."""
+    """The log volume of a simplex, stochastic matrix, unit vector or correlation type. None for any other kind."""
     shape = _shape(parameter, remainder)
     if parameter.kind in SIMPLEXES:
         count = len(parameter.stored) - len(parameter.free)
         return -count * float(gammaln(len(parameter.stored) / count))
+    if parameter.kind == "unit_vector":
+        # The sphere's area, times the integral over the radius that Stan adds: together, that of exp(-x'x / 2).
+        return len(parameter.free) / 2 * math.log(2 * math.pi)
     if parameter.kind == "corr_matrix":
         return math.prod(shape[:-2]) * _log_lkj_mass(shape[-1], 1.0)
     if parameter.kind == "cholesky_factor_corr":
