@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 BENCH := PYTHONPATH=tests $(BIN)/python
 
-.PHONY: demo test lint test-quick test-browser test-docs test-faults test-forms test-install test-long test-r bench bench-everyday bench-hypotheses bench-peers bench-reliability bench-sensitivity bench-size bench-speed generated
+.PHONY: demo test lint test-quick test-browser test-docs test-faults test-forms test-install test-long test-r test-random bench bench-everyday bench-hypotheses bench-peers bench-random bench-reliability bench-sensitivity bench-size bench-speed generated
 
 demo: .venv/installed
 	@$(BIN)/stanbf demo
@@ -21,8 +21,8 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Each needs more than the rest: Chromium and a Japanese font, minutes, copies of the source, sixty compiles, git, or a download of R.
-test-browser test-docs test-faults test-forms test-install test-long test-r: test-%: .venv/installed-dev
+# Each needs more than the rest: Chromium and a Japanese font, minutes, copies of the source, dozens of compiles, git, or a download of R.
+test-browser test-docs test-faults test-forms test-install test-long test-r test-random: test-%: .venv/installed-dev
 	$(BIN)/pytest -q -m $*
 
 bench: .venv/installed-dev
@@ -30,6 +30,9 @@ bench: .venv/installed-dev
 
 bench-everyday bench-hypotheses bench-peers bench-reliability bench-sensitivity bench-size bench-speed: bench-%: .venv/installed-dev
 	$(BENCH) benchmarks/$*.py
+
+bench-random: .venv/installed-dev
+	PYTHONPATH=python:benchmarks $(BIN)/python -m random_programs $(ARGS)
 
 generated: .venv/installed
 	$(BIN)/python -m stanbf.cli.generated

@@ -1,0 +1,1 @@
+"""True answers, by conjugacy and quadrature. Nothing here imports stanbf."""
