@@ -49,6 +49,14 @@ class Structure:
     programs: tuple[str, ...]
     draw: Callable[[np.random.Generator], Study]
 
+    @property
+    def key(self) -> int:
+        """From the name alone, so that adding a structure changes no other's cases."""
+        return zlib.crc32(self.name.encode())
+
+    def command(self, seed: int, number: int) -> str:
+        return COMMANDS[(self.key + seed + number) % len(COMMANDS)]
+
 
 def structure(*programs: str) -> Callable[[Callable[[np.random.Generator], Study]], Structure]:
     texts = tuple(textwrap.dedent(program).lstrip() for program in programs)
@@ -95,10 +103,9 @@ class Case:
 
 
 def draw_case(structure: Structure, seed: int, number: int) -> Case:
-    key = zlib.crc32(structure.name.encode())
-    rng = np.random.default_rng([seed, key, number])
+    rng = np.random.default_rng([seed, structure.key, number])
     study = structure.draw(rng)
-    command = COMMANDS[(key + seed + number) % len(COMMANDS)]
+    command = structure.command(seed, number)
     ask = {"evidence": _evidence, "compare": _compare, "sensitivity": _sensitivity, "hypothesis": _hypothesis}[command]
     return Case(structure.name, number, int(rng.integers(1, 10**6)), command, *ask(structure.programs, study, rng))
 

@@ -34,22 +34,22 @@ def ex_gaussian(rng):
     rt = m + unit * (rng.normal(size=n) + rng.exponential(log_uniform(rng, 0.1, 2), n))
 
     def model(typical_tail):
-        """In the mean response time, which the data settle, in place of mu."""
+        """As sigma vanishes, the likelihood drops to zero where mu passes the quickest response."""
         return Model(
-            lambda mean, sigma, tail: (
-                lp.normal(mean - tail, m, s) + lp.normal(sigma, 0, unit) + lp.exponential(tail, 1 / typical_tail)
+            lambda mu, sigma, tail: (
+                lp.normal(mu, m, s) + lp.normal(sigma, 0, unit) + lp.exponential(tail, 1 / typical_tail)
             ),
-            lambda mean, sigma, tail: lp.exp_mod_normal(rt, mean - tail, sigma, 1 / tail),
-            mean=real(rt.mean(), unit / 2),
-            sigma=positive(unit),
-            tail=positive(unit),
+            lambda mu, sigma, tail: lp.exp_mod_normal(rt, mu, sigma, 1 / tail),
+            mu=real(rt.min(), unit / 3).within(m - 8 * s, m + 8 * s),
+            sigma=real(0, unit / 3).within(0, 9 * unit),
+            tail=real(0, unit / 3).within(0, 30 * (unit + typical_tail)),
         )
 
-    cut = near(rng, rt.mean(), unit / 2)
+    cut = near(rng, np.quantile(rt, 0.3), unit / 2)
     tests = {
         f"tail > {unit}": where(tail=(unit, inf)),
         f"sigma = {unit}": where(sigma=unit),
-        f"mu + tail > {cut}": where(mean=(cut, inf)),
+        f"mu > {cut}": where(mu=(cut, inf)),
     }
     data = {"N": n, "rt": rt, "m": m, "s": s, "sigma_scale": unit, "typical_tail": unit * log_uniform(rng, 0.5, 2)}
     return Study(data, "typical_tail", model, tests, widen="tail", span=3)
@@ -146,9 +146,9 @@ def negative_binomial_glm(rng):
         return Model(
             lambda intercept, b, shape: lp.normal(intercept, 1, 2) + lp.normal(b, 0, s) + lp.inv_gamma(shape, 0.4, 0.3),
             lambda intercept, b, shape: lp.neg_binomial_2_log(y, intercept + b * x, shape),
-            intercept=real(math.log(y.mean() + 0.1), 0.3),
-            b=real(0, 0.3 * unit),
-            shape=positive(10),
+            intercept=real(math.log(y.mean() + 0.1), 0.3).within(-15, 17),
+            b=real(0, 0.3 * unit).within(-9 * s, 9 * s),
+            shape=positive(10).within(0.003, inf),
         )
 
     tests = {"b[1] = 0": where(b=0), "b[1] > 0": where(b=(0, inf)), "shape = 5": where(shape=5)}

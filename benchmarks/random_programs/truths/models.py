@@ -52,10 +52,11 @@ class Model:
 @dataclass(frozen=True)
 class ClosedForm:
     value: float
+    error: float = 1e-9
 
     @property
     def log_ml(self) -> Truth:
-        return Truth(float(np.squeeze(self.value)))
+        return Truth(float(np.squeeze(self.value)), self.error)
 
 
 #: Gives a hypothesis's log Bayes factor against the model.
