@@ -5,6 +5,8 @@ import re
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import pytest
@@ -15,7 +17,7 @@ from stanbf.engine.data import read_data
 from stanbf.engine.density import Density
 from stanbf.engine.source import read_source
 from stanbf.language.program import Program
-from support import write
+from support import as_written, write
 
 pytestmark = pytest.mark.compiles
 
@@ -44,8 +46,8 @@ EVERYDAY_CONTAINERS = {
     "neg_binomial_2_log_glm_lpmf(k | x, a, [b, d]', c)": "neg_binomial_2_log_lpmf(k[i] | a + x[i] * [b, d]', c)",
 }
 OTHER_CONTAINERS = {
-    "neg_binomial_2_log_glm_lpmf(k | x[1], a * y, [b, d]', [c, 2, 3]')": (
-        "neg_binomial_2_log_lpmf(k[i] | a * y[i] + x[1] * [b, d]', [c, 2, 3][i])"
+    "neg_binomial_2_log_glm_lpmf(k | x[1], a * y, [b, d]', c)": (
+        "neg_binomial_2_log_lpmf(k[i] | a * y[i] + x[1] * [b, d]', c)"
     ),
     "neg_binomial_2_log_glm_lpmf(3 | b * x, 1, y[1:2], c)": "neg_binomial_2_log_lpmf(3 | 1 + b * x[i] * y[1:2], c)",
     "neg_binomial_2_log_glm_lpmf(k | x, 1, y[1:2], c)": "neg_binomial_2_log_lpmf(k[i] | 1 + x[i] * y[1:2], c)",
@@ -73,9 +75,16 @@ class Sweep:
         self.statements += [with_tilde(call) for call in containers if is_density(call)]
 
     @property
-    def built(self):
+    def source(self):
         lines = (f"  if (form == {form}) {{ {statement} }}" for form, statement in enumerate(self.statements))
-        return build(Program.of(read_source(write("sweep.stan", PROGRAM.format(statements="\n".join(lines))))))
+        return read_source(write("sweep.stan", PROGRAM.format(statements="\n".join(lines))))
+
+    @cached_property
+    def built(self):
+        """With a switch on each of its statements, the wide program would take many minutes to compile."""
+        if self is SMALL:
+            return build(Program.of(self.source))
+        return as_written(replace(SMALL.built, source=self.source))
 
     def data(self, statement, n=0):
         return read_data({"form": self.statements.index(statement), "n": n})

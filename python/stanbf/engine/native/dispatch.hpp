@@ -114,9 +114,9 @@ struct Vectorised<F, std::index_sequence<k...>> {
     return length > 0;
   }
 
-  // The sum over the elements, with its gradient.
+  // The sum over the elements, with its gradient. A copy at each call would only slow the compile.
   template <bool drops_constant = false, typename... Args>
-  static return_type_t<Args...> sum(const Args&... args) {
+  [[gnu::noinline]] static return_type_t<Args...> sum(const Args&... args) {
     const std::size_t length = common_length(args...);
     constexpr std::size_t parameters = (std::size_t{is_parameter<Args>} + ...);
     Partial* partials = nullptr;

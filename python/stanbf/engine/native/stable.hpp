@@ -7,7 +7,7 @@
 #include "multivariate.hpp"
 #include "tails.hpp"
 
-// Each of these defines stanbf_NAME. `to_ref` evaluates an Eigen expression once, for the choice and the function alike.
+// Each defines stanbf_NAME. `to_ref` evaluates an Eigen expression once, for the choice and the function alike.
 #define STANBF_LOG_DENSITY(name, ...)                                                                   \
   template <bool propto = false, typename... Args, typename = stanbf::unless_users<Args...>>            \
   auto stanbf_##name(const Args&... args) {                                                             \

@@ -37,6 +37,8 @@ struct StandardNormalLowerTail : Form {
 template <Tail tail>
 struct LognormalTail : Form {
   static constexpr Domain domains[] = {Domain::nonnegative, Domain::real, Domain::positive};
+  // That takes in a y of 0, for which Stan's upper tail forgets all the other elements.
+  static bool is_extreme(double y, double mu, double sigma) { return std::abs(std::log(y) - mu) > kErfcLimit * sigma; }
   static Dual stable(const Dual& y, const Dual& mu, const Dual& sigma) {
     return y.value == 0 ? below_support(tail) : log_normal_cdf(mirrored(tail, (log(y) - mu) / sigma));
   }
@@ -57,8 +59,8 @@ struct ExGaussianTail : Form {
   }
 };
 
-// The skew normal's lower tail at -h, for an h and a slant that are not negative: the integral from the slant to infinity
-// of exp(-h^2 (1 + x^2) / 2) / (pi (1 + x^2)). The trapezoid rule in log(x - slant) gives it to 1e-10.
+// The skew normal's lower tail at -h, for an h and a slant that are not negative: the integral from the slant to
+// infinity of exp(-h^2 (1 + x^2) / 2) / (pi (1 + x^2)). The trapezoid rule in log(x - slant) gives it to 1e-10.
 inline Dual log_thin_skew_tail(const Dual& h, const Dual& slant) {
   constexpr double kStep = 0.2;
   constexpr int kStepsEachWay = 150;
