@@ -12,13 +12,13 @@ from stanbf import progress
 from stanbf.arrays import Array
 from stanbf.engine.density import Density
 from stanbf.engine.draws import Draws, display_name, variable_of
-from stanbf.engine.outputs import places_of
 from stanbf.errors import InputError
 from stanbf.estimators.summaries import mean_repeats, summarise
 from stanbf.inference.fit import Fit
 from stanbf.inference.labels import find_symmetry
 from stanbf.inference.meaning import Meaning, definitions_of, meanings_of, variables_of
 from stanbf.inference.model import Model
+from stanbf.language.ranges import RangeFinder
 from stanbf.language.tree import find_in
 from stanbf.numerics.conditions import reproducible
 from stanbf.options.estimates import USUAL_ESTIMATES, EstimateOptions
@@ -162,9 +162,8 @@ def _is_always_zero(model: Model, name: str) -> bool:
     """Whether a variable that is 0 in all the draws is so everywhere. The indicator of a rare event is not."""
     if variables_of(model.program)[name].is_whole:
         return False
-    with model.density() as density:
-        points = np.random.default_rng(0).normal(size=(200, density.dimension)) * np.logspace(-1, 4, 200)[:, None]
-        return not np.nan_to_num(density.outputs(points, places_of(density, name))).any()
+    found = RangeFinder(model.program, model.data.values).in_generated_quantities().variables
+    return name in found and found[name].whole == 0
 
 
 def columns_by_variable(draws: Draws) -> dict[str, list[int]]:

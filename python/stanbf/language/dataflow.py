@@ -7,16 +7,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from stanbf.language.declarations import Variable, block_of
-from stanbf.language.flow import CallKey, Flow, gathered, joined, product_of, sum_of
+from stanbf.language.flow import REARRANGING, CallKey, Flow, gathered, joined, product_of, sum_of
 from stanbf.language.switches import Switch, Switchboard, distribution_of
 from stanbf.language.terms import Call, Term
 from stanbf.language.tree import Node, base_name, operands
 
 _SIZES = ("size", "num_elements", "rows", "cols", "dims")
-# These pick or rearrange the values of their first argument. The others only say how.
-_REARRANGING = re.compile(
-    r"(to|rep|sub)_\w+|sort_(asc|desc)|segment|head|tail|col|row|block|reverse|transpose|diagonal|diag_matrix"
-)
 _PRODUCTS = ("*", "/", ".*", "./", "\\", "%/%", "%")
 _DISCRETE = re.compile("bernoulli|binomial|categorical|multinomial|poisson|ordered_|discrete_range|hypergeometric|yule")
 # Sizes and bounds have no types to show that a function reduces a container, so the usual ones are named.
@@ -262,7 +258,7 @@ class _Tracer:
             control |= known.control
         loops = frozenset(self._loops())
         self._calls[key] = Call(number, node, name, form, nodes, flows, control, loops, inner and inner.calls)
-        value = (joined(flows) | (inner or Flow())).changed("density")
+        value = (joined(flows) | (inner or Flow())).through(name).changed("density")
         return value._replace(calls=frozenset([key]), needs=value.needs | {number})
 
     def _is_continuous(self, distribution: str) -> bool:
@@ -300,8 +296,8 @@ def _built_in(node: Node, flows: list[Flow]) -> Flow:
         return Flow(counted=(total.added or total.data | total.parameters) | total.counted)
     if function.startswith("append_"):
         return gathered(flows)
-    if _REARRANGING.fullmatch(function):
-        return flows[0] | joined(flows[1:]).as_selector()
+    if REARRANGING.fullmatch(function):
+        return flows[0].through(function) | joined(flows[1:]).as_selector()
     if function in _ROOTS and not total.data:
         total |= Flow(under_a_root=total.parameters)
     if function.endswith("dot_product"):

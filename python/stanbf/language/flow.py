@@ -1,5 +1,6 @@
 """What a value depends on, and in which way."""
 
+import re
 from collections.abc import Iterable
 from functools import reduce
 from operator import or_
@@ -11,7 +12,17 @@ Names: TypeAlias = frozenset[str]
 #: One use of a distribution: its switch's number, and the calls of functions that led to it.
 CallKey: TypeAlias = tuple[int, tuple[Node, ...]]
 
+#: Functions that pick or rearrange the values of their first argument. Their other arguments only say how.
+REARRANGING = re.compile(
+    r"(to|rep|sub)_\w+|sort_(asc|desc)|segment|head|tail|col|row|block|reverse|transpose|diagonal|diag_matrix"
+)
+
 _NONE: Names = frozenset()
+# Operations and distributions whose values in one place say nothing of those in another.
+_PIECEWISE = re.compile(
+    r"comparison|f?abs|norm1|f?max|f?min|fdim|fmod|(int_)?step|floor|ceil|round|trunc|to_int|sort_\w+|rank|quantile"
+    r"|atan2|is_(nan|inf)|logical_\w+|log_mix|log_sum_exp|log1p_exp|uniform|(skew_)?double_exponential|pareto\w*"
+)
 
 
 class Flow(NamedTuple):
@@ -45,6 +56,9 @@ class Flow(NamedTuple):
     coefficients: Names = _NONE
     #: Parameters that go with no data into a log or a root, which a negative value makes undefined.
     under_a_root: Names = _NONE
+    #: Parameters in which the value may not be analytic, past a branch, a kink or a mixture. In any other, an identity
+    #: that holds at generic points holds everywhere.
+    piecewise: Names = _NONE
     #: The functions and operators that data or parameters have passed through, other than to rearrange them.
     operations: Names = _NONE
     #: Each parameter with the text of the index that picks a part of it, or "" for the whole.
@@ -78,7 +92,12 @@ class Flow(NamedTuple):
 
     def as_selector(self) -> "Flow":
         """The flow when the value is used as an index or a condition, so that its data only choose among others."""
-        return Flow(self.parameters, selectors=self.inputs, counted=self.counted, loops=self.loops, needs=self.needs)
+        chooser = Flow(self.parameters, selectors=self.inputs, counted=self.counted, loops=self.loops, needs=self.needs)
+        return chooser._replace(piecewise=self.parameters)
+
+    def through(self, function: str) -> "Flow":
+        """The flow with its parameters marked as `piecewise`, if this function or distribution is."""
+        return self._replace(piecewise=self.parameters) if _PIECEWISE.fullmatch(function) else self
 
     def shifted(self) -> "Flow":
         """The flow after something was added to the value, or its sign was changed."""
@@ -88,7 +107,7 @@ class Flow(NamedTuple):
         """The flow after a function or operator, past which no variable arrives as it is or merely added."""
         if not (self.data or self.parameters):
             return self
-        return self._replace(placed=_NONE, added=_NONE, operations=self.operations | {operation})
+        return self.through(operation)._replace(placed=_NONE, added=_NONE, operations=self.operations | {operation})
 
     def summarised(self, operation: str) -> "Flow":
         """The flow after a function that reduces a container to one number, such as `mean`.

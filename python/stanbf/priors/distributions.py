@@ -6,10 +6,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from stanbf.arrays import Array
 
 _ANYWHERE, _POSITIVE, _UNIT = (-math.inf, math.inf), (0.0, math.inf), (0.0, 1.0)
+# The standard distribution and quantile functions of the usual priors, which need no import of `scipy.stats`.
+_USUAL: dict[str, tuple[Callable[..., Array], Callable[..., Array]]] = {
+    "norm": (special.ndtr, special.ndtri),
+    "t": (special.stdtr, special.stdtrit),
+    "cauchy": (lambda z: 0.5 + np.arctan(z) / np.pi, lambda p: np.tan(np.pi * (p - 0.5))),
+    "expon": (lambda z: -np.expm1(-np.maximum(z, 0)), lambda p: -np.log1p(-p)),
+    "gamma": (lambda a, z: special.gammainc(a, np.maximum(z, 0)), special.gammaincinv),
+}
 
 
 @dataclass(frozen=True)
@@ -59,9 +68,33 @@ class Univariate:
         left_out = np.where(below_upper < above_lower, law.logcdf(lower, *shapes), law.logsf(upper, *shapes))
         return np.asarray(whole + np.log(-np.expm1(left_out - whole)))
 
+    def quantile(self, shares: Array, lower: Array, upper: Array, arguments: list[Array]) -> Array:
+        """The values that have these shares of the mass between the limits below them. NaN for invalid arguments.
+
+        >>> UNIVARIATE["cauchy"].quantile(np.array([0.5]), np.zeros(1), np.full(1, np.inf), [np.zeros(1), np.ones(1)])
+        array([1.])
+        """
+        assert self.in_scipy
+        name, *shapes = self.in_scipy(*arguments)
+        if name in _USUAL:
+            (cdf, inverse), (*own, centre, scale) = _USUAL[name], shapes
+            first, last = (cdf(*own, (limit - centre) / scale) for limit in (lower, upper))
+            if not np.any(first > 0.999):
+                return np.where(scale > 0, centre + scale * inverse(*own, first + shares * (last - first)), np.nan)
+        from scipy import stats
+
+        law = getattr(stats, name)
+        first, last = (law.cdf(limit, *shapes) for limit in (lower, upper))
+        values = law.ppf(first + shares * (last - first), *shapes)
+        if np.any(is_high := first > 0.5):
+            # In the upper tail, a probability close to 1 has lost its digits.
+            first, last = (law.sf(limit, *shapes) for limit in (lower, upper))
+            values = np.where(is_high, law.isf(first + shares * (last - first), *shapes), values)
+        return np.asarray(values)
+
 
 UNIVARIATE = {
-    "std_normal": Univariate(_ANYWHERE, lambda: ("norm",), centre=0),
+    "std_normal": Univariate(_ANYWHERE, lambda: ("norm", 0, 1), centre=0),
     "normal": Univariate(_ANYWHERE, lambda mu, sigma: ("norm", mu, sigma), centre=1),
     "cauchy": Univariate(_ANYWHERE, lambda mu, sigma: ("cauchy", mu, sigma), centre=1),
     "logistic": Univariate(_ANYWHERE, lambda mu, sigma: ("logistic", mu, sigma), centre=1),

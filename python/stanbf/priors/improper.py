@@ -1,6 +1,7 @@
 """An improper prior cancels only if it means the same in both models, and both posteriors are proper."""
 
 import math
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -13,6 +14,7 @@ from stanbf.language.declarations import Variable
 from stanbf.language.instrument import MAX_SLOTS
 from stanbf.language.terms import Call, Term
 from stanbf.numerics.line import Axis
+from stanbf.numerics.ridges import find_ridge
 from stanbf.priors.distributions import UNIVARIATE
 from stanbf.priors.integral.constant import Improper, Integrated
 from stanbf.priors.integral.remainder import terms_in
@@ -25,6 +27,8 @@ _FAR = np.array([22.0, 25.0, 28.0])
 # The same for an unbounded parameter, whose units may be anything.
 _VERY_FAR = np.array([1e15, 2e15, 4e15])
 _STEP = 1e-4
+# The most values that are searched together for a ridge, or set to zero in turn. The cost grows as their square.
+_MOST_VALUES = 300
 _LOG_SCALE = ("lognormal", "loglogistic")
 
 
@@ -34,15 +38,21 @@ def examine_improper(reading: Integrated, evaluator: Evaluator) -> tuple[Imprope
     `evaluator` keeps every bound, as the sampler does.
     """
     parameters = {parameter.name: parameter for parameter in find_parameters(evaluator)}
-    return tuple(_examined(each, parameters[each.parameter], reading, evaluator) for each in reading.prior.improper)
+    examined = [_examined(each, parameters[each.parameter], reading, evaluator) for each in reading.prior.improper]
+    if not examined or any(each.diverges for each in examined):
+        return tuple(examined)
+    ridge = _ridge({label for each in examined for label in each.forms}, reading, evaluator)
+    diverges = f"as {' and '.join(f'`{label}`' for label in ridge)} {'go' if ridge[1:] else 'goes'} to infinity"
+    diverges += " together" if ridge[1:] else ""
+    return tuple(replace(each, diverges=diverges) if each.forms.keys() & ridge else each for each in examined)
 
 
 def have_the_same_effect(ours: tuple[float, ...] | None, theirs: tuple[float, ...] | None) -> bool:
     """Whether a parameter moves the likelihood alike in two models, judging by an entry of `Improper.effects`.
 
-    Only the statistics that both summaries have are compared. None equals only None.
+    Only the statistics that both summaries have are compared. None, and a summary of no effect, equal only themselves.
     """
-    if ours is None or theirs is None:
+    if not (ours and theirs):
         return ours == theirs
     return all(math.isclose(a, b, rel_tol=1e-4, abs_tol=1e-9) for a, b in zip(ours, theirs, strict=False))
 
@@ -90,9 +100,70 @@ def _divergence(parameter: Parameter, places: dict[str, int], reading: Integrate
             far_out = heights(prior, index, side * _FAR)
         else:
             far_out = heights(posterior, index, side * (_FAR if parameter.variable.limits else _VERY_FAR))
-        if np.isfinite(far_out).all() and np.all(np.diff(far_out) > -1e-6):
+        if _is_level(far_out).all():
             return f"as `{label}` goes to {end:g}" + "inity" * math.isinf(end)
+    return _divergence_in_a_product(parameter, places, points[0], reading, evaluator)
+
+
+def _is_level(heights: Array) -> Array:
+    """For each start, whether a density, (start, distance), does not fall."""
+    return np.asarray(np.isfinite(heights).all(axis=1) & np.all(np.diff(heights) > -1e-6, axis=1))
+
+
+def _divergence_in_a_product(
+    parameter: Parameter, places: dict[str, int], point: Array, reading: Integrated, evaluator: Evaluator
+) -> str | None:
+    """In `a * b * x`, the integral over a flat `a` is proportional to 1 / |b|, which has none across b = 0."""
+    unbounded = _unbounded_values(evaluator, point)
+    if not unbounded or len(unbounded) * len(places) > _MOST_VALUES**2 or parameter.variable.limits:
+        return None
+    at_zero = np.tile(point, (len(unbounded), 1))
+    at_zero[np.arange(len(unbounded)), list(unbounded.values())] = 0
+    for label, index in places.items():
+        rows = np.repeat(at_zero, len(_VERY_FAR), axis=0)
+        rows[:, parameter.free[index]] = np.tile(_VERY_FAR, len(at_zero))
+        is_level = _is_level(evaluator.with_jacobian(reading.found.forms.terms, rows).reshape(len(at_zero), -1))
+        if is_level.any():
+            return f"as `{label}` goes to infinity and `{list(unbounded)[int(np.argmax(is_level))]}` to 0"
     return None
+
+
+def _unbounded_values(evaluator: Evaluator, point: Array, labels: Collection[str] | None = None) -> dict[str, int]:
+    """Where each value that has no bounds is in an unconstrained point: those with `labels`, or of small variables."""
+    found = {}
+    for parameter in (each for each in find_parameters(evaluator) if each.kind == "elementwise"):
+        if labels is not None or len(parameter.free) <= _MOST_VALUES:
+            each = zip(elements(parameter, evaluator, point), parameter.stored, parameter.free, strict=True)
+            found |= {evaluator.label(stored): int(free) for element, stored, free in each if element.unbounded}
+    return {label: place for label, place in found.items() if labels is None or label in labels}
+
+
+def _ridge(labels: set[str], reading: Integrated, evaluator: Evaluator) -> list[str]:
+    """The values with improper priors that can go to infinity together while the posterior stays level.
+
+    Collinear predictors do that, and so do outcomes that the predictors separate.
+    """
+    terms = reading.found.forms.terms
+    points = valid_points(evaluator, terms)[:2]
+    flat = _unbounded_values(evaluator, points[0], labels) if len(points) else {}
+    if not 1 < len(flat) <= _MOST_VALUES:
+        return []
+    places, off = np.array(list(flat.values())), evaluator.all_but(terms)
+
+    def ridge_at(point: Array) -> Array | None:
+        def log_density(values: Array) -> Array:
+            return evaluator.with_jacobian(terms, varied(point, places, values))
+
+        def gradient(values: Array) -> Array:
+            return np.asarray(evaluator.density.gradient(varied(point, places, values), off=off)[:, places])
+
+        # Under predictors of any size, coefficients of zero are short of where the likelihood saturates.
+        zero = np.zeros(len(places))
+        return find_ridge(log_density, gradient, zero if np.isfinite(log_density(zero[None])[0]) else point[places])
+
+    if (direction := ridge_at(points[0])) is None or ridge_at(points[-1]) is None:
+        return []
+    return [label for label, share in zip(flat, np.abs(direction), strict=True) if share > 1e-3 * max(abs(direction))]
 
 
 def _end_of(axis: Axis, side: int) -> float:
@@ -112,6 +183,20 @@ def _effects(
 ) -> dict[str, tuple[float, ...]]:
     """How each value moves the likelihood's arguments, with all other parameters at their origin.
 
+    Where it has no effect there, as `a` has none in `a * b * x`, all are put at 1 instead.
+    """
+    size = evaluator.density.dimension
+    effects = _effects_at(np.zeros(size), parameter, places, reading, evaluator)
+    if idle := {label: index for label, index in places.items() if not effects.get(label)}:
+        effects |= _effects_at(np.ones(size), parameter, idle, reading, evaluator)
+    return effects
+
+
+def _effects_at(
+    origin: Array, parameter: Parameter, places: dict[str, int], reading: Integrated, evaluator: Evaluator
+) -> dict[str, tuple[float, ...]]:
+    """A summary of the slopes of the likelihood's arguments in each value, at one unconstrained point.
+
     For a coefficient that is its predictor. The summary has its mean size, its mean square and, if the scored
     values are fixed, the mean of its product with them.
     """
@@ -119,7 +204,6 @@ def _effects(
     terms = [term for term in found.having("likelihood") if parameter.name in term.value.parameters]
     # A coefficient for groups acts through the prior of their effects.
     terms = terms or [t for t in found.having("prior") if any(parameter.name in c.given.parameters for c in t.calls)]
-    origin = np.zeros(evaluator.density.dimension)
     watched = {call.number: EVERY_SLOT for term in terms for call in found.forms.calls(term) if call.number >= 0}
     watched |= {term.number: EVERY_SLOT for term in terms if not term.calls}
     base = evaluator.arguments(terms, origin[None], watched)
@@ -131,7 +215,7 @@ def _effects(
 
     effects = {}
     for label, index in places.items():
-        rows = varied(origin, parameter.free[index], [_STEP, -_STEP])
+        rows = varied(origin, parameter.free[index], origin[parameter.free[index]] + np.array([_STEP, -_STEP]))
         ahead, behind = (evaluator.arguments(terms, row[None], watched) for row in rows)
         step = np.subtract(*evaluator.constrain(rows)[:, parameter.stored[index]])
         if ahead.values.shape == behind.values.shape:

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -13,17 +12,16 @@ from stanbf.language.switches import Switch
 from stanbf.numerics.conditions import reproducible
 from stanbf.priors.integral.elimination import eliminate
 from stanbf.priors.integral.joint import is_normalised
+from stanbf.priors.integral.probes import with_probes
 from stanbf.priors.integral.remainder import Factor, Remainder, Step
-from stanbf.priors.integral.units import find_units
 from stanbf.priors.integral.walls import find_walls
 from stanbf.priors.roles.findings import Findings
 from stanbf.priors.roles.rules import Rule
-from stanbf.priors.running.evaluator import Evaluator, points_that_pass
+from stanbf.priors.running.evaluator import Evaluator
 from stanbf.priors.running.geometry import find_parameters
 from stanbf.result import Omitted
 
 _MOST_LANDMARKS = 100
-_PROBES = 12
 
 
 @dataclass(frozen=True)
@@ -92,15 +90,11 @@ def integrate_prior(found: Findings, bounds: dict[Switch, Rule], evaluator: Eval
     parameters = [parameter for parameter in find_parameters(evaluator) if parameter.name not in found.unseen.certain]
     factors = [Factor(term.flow.parameters, term, is_wall=term.is_constraint) for term in found.having("prior")]
     with reproducible():
-        factors += find_walls(found, evaluator, parameters)
-        remainder = Remainder(evaluator, found.forms, parameters, factors, np.empty(0), _landmarks(found))
-        parts = [(f.parameters, partial(remainder.values, [f])) for f in factors]
-        probes = points_that_pass(partial(remainder.values, factors), parts, evaluator.density)[:_PROBES]
-        if len(probes) >= (3 if parameters else 1):
-            remainder = replace(remainder, probes=probes)
-            steps = list(eliminate(replace(remainder, units=find_units(remainder)), seed))
-        else:
-            steps = [Step(parameters, factors, None, "unknown")]
+        prior = Remainder(evaluator, found.forms, parameters, factors, np.empty(0), _landmarks(found))
+        unconfined = with_probes(replace(prior, factors=[factor for factor in factors if not factor.is_wall]))
+        prior = replace(prior, factors=factors + find_walls(found, evaluator, parameters, unconfined))
+        remainder = with_probes(prior, unconfined) if any(factor.is_wall for factor in prior.factors) else unconfined
+        steps = list(eliminate(remainder, seed)) if remainder else [Step(parameters, prior.factors, None, "unknown")]
     return Integrated(found, bounds, evaluator, steps, _verdict(evaluator.program, steps))
 
 

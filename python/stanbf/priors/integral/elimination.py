@@ -8,15 +8,19 @@ from functools import partial
 import numpy as np
 
 from stanbf.arrays import Array, ArrayFunction, Generator
+from stanbf.priors.integral.confined import confine
+from stanbf.priors.integral.draws import THOROUGH, typical_values
 from stanbf.priors.integral.joint import improper_group, sampled
 from stanbf.priors.integral.numerical import gaussian, separable
 from stanbf.priors.integral.read_off import read_off
-from stanbf.priors.integral.remainder import Factor, Mass, Remainder, Step, terms_in
+from stanbf.priors.integral.remainder import Factor, Mass, Remainder, Step, piecewise_in, terms_in
 from stanbf.priors.running.evaluator import varied
 from stanbf.priors.running.geometry import Parameter
 
 # An integral that is a power of its neighbours is recognised among this many of their values.
 _MOST_POWERS = 8
+# Draws of the neighbours among which an analytic integral is tested, and the most quadratures spent on any other.
+_FEW_DRAWS, _MOST_TESTS = 128, 24
 _Integrator = Callable[[Parameter, Remainder, Generator, Array], Mass | None]
 
 
@@ -24,14 +28,21 @@ def eliminate(remainder: Remainder, seed: int) -> Iterator[Step]:
     """Integrate out each parameter or group in turn. The steps' masses multiply to the integral of the whole."""
     rng = np.random.default_rng(0)
     while remainder.parameters:
-        yield (step := _next_step(remainder, rng, (seed + len(remainder.parameters)) % 2**32))
+        if not (step := _exact_step(remainder, rng)):
+            group, own_seed = remainder.group_of(remainder.parameters[-1]), (seed + len(remainder.parameters)) % 2**32
+            confinement = confine(group, remainder, own_seed)
+            if confinement.idle:
+                remainder = replace(remainder, factors=[f for f in remainder.factors if f not in confinement.idle])
+                continue
+            step = _sampled_step(group, confinement.mass or sampled(group, remainder, own_seed), remainder)
+        yield step
         remainder = remainder.after(step)
     for factor in remainder.factors:
         yield Step([], [factor], Mass(float(remainder.values([factor], remainder.probes[:1])[0])), "constant")
 
 
-def _next_step(remainder: Remainder, rng: Generator, seed: int) -> Step:
-    """Integrate out one parameter or group, by the most exact method that works for any of them."""
+def _exact_step(remainder: Remainder, rng: Generator) -> Step | None:
+    """Integrate out one parameter without sampling, by the most exact method that works for any of them."""
     free = [parameter for parameter in reversed(remainder.parameters) if remainder.is_free(parameter)]
     for parameter in free:
         if step := _by_reading(parameter, remainder):
@@ -39,8 +50,10 @@ def _next_step(remainder: Remainder, rng: Generator, seed: int) -> Step:
     for parameter in free:
         if _is_leaf(parameter, remainder) and (step := _by_integrating(parameter, remainder, rng)):
             return step
-    group = remainder.group_of(remainder.parameters[-1])
-    mass = sampled(group, remainder, seed)
+    return None
+
+
+def _sampled_step(group: list[Parameter], mass: Mass | None, remainder: Remainder) -> Step:
     if mass and mass.log_value == math.inf:
         return _improper(group, remainder)
     return Step(group, remainder.factors_on(group), mass, "sampling")
@@ -59,11 +72,13 @@ def _by_reading(parameter: Parameter, remainder: Remainder) -> Step | None:
     step = Step(group, remainder.factors_on(group), Mass(at_origin), "read off")
     if not (integral.functions and (neighbours := remainder.neighbours(group))):
         return step
-    tests = _other_values(neighbours, remainder, 64)
+    piecewise = piecewise_in(step.factors) & {other.name for other in neighbours}
+    typical = typical_values(neighbours, remainder, THOROUGH if piecewise else _FEW_DRAWS)
+    tests = np.vstack([_other_values(neighbours, remainder, 64), typical])
     changes = integral(tests) - at_origin
     if simple := _if_constant(step, remainder, tests[~np.isnan(changes)], changes[~np.isnan(changes)]):
         return simple
-    left = Factor(frozenset(other.name for other in neighbours), function=integral)
+    left = Factor(frozenset(other.name for other in neighbours), function=integral, piecewise=piecewise)
     return replace(step, mass=Mass(0.0), left=left, reshapes=True)
 
 
@@ -108,7 +123,14 @@ def _settle(step: Step, mass: Mass, remainder: Remainder, changes_at: ArrayFunct
     tests = tests[np.isfinite(remainder.values(step.factors, tests))]
     if len(tests) < 2:
         return None
-    changes = changes_at(tests)
+    changes, piecewise = changes_at(tests), piecewise_in(step.factors) & names
+    # An analytic function too can be level to the last digit near the origin, as a tail probability is.
+    if piecewise or step.method != "closed form":
+        typical = _telling_draws(neighbours, remainder, is_piecewise=bool(piecewise))
+        typical = typical[np.isfinite(remainder.values(step.factors, typical))]
+        further = changes_at(typical)
+        judged = ~np.isnan(further) | bool(piecewise)
+        tests, changes = np.vstack([tests, typical[judged]]), np.append(changes, further[judged])
     if simple := _if_constant(step, remainder, tests, changes):
         return simple
 
@@ -119,7 +141,7 @@ def _settle(step: Step, mass: Mass, remainder: Remainder, changes_at: ArrayFunct
         return np.asarray(remainder.values(step.factors, rows) - remainder.values(step.factors, origin[None]))
 
     if _is_negligible(changes - held(tests), mass):
-        left = Factor(names, function=lambda points: held(points) + mass.log_value)
+        left = Factor(names, function=lambda points: held(points) + mass.log_value, piecewise=piecewise)
         return replace(step, mass=replace(mass, log_value=0.0), left=left)
 
     # The integral may be a power of a scale, as when a normal is confined to a sum of zero.
@@ -172,6 +194,18 @@ def _other_values(neighbours: list[Parameter], remainder: Remainder, count: int,
         own = np.ix_(np.array([3, 4, *range(5, count, 2)]), places)
         tests[own] = remainder.units(tests[own], places)
     return tests[np.isfinite(remainder.values([], tests))]
+
+
+def _telling_draws(neighbours: list[Parameter], remainder: Remainder, *, is_piecewise: bool) -> Array:
+    """The draws in which each neighbour is least and greatest, since any threshold that matters lies between them.
+
+    For a piecewise integral they are the extremes of many more draws, and some ordinary ones are added.
+    """
+    draws = typical_values(neighbours, remainder, THOROUGH if is_piecewise else _FEW_DRAWS)
+    chosen = [pick(draws[:, each.free]) // len(each.free) for each in neighbours for pick in (np.argmin, np.argmax)]
+    if is_piecewise:
+        chosen += range(_MOST_TESTS - len(chosen))
+    return np.asarray(draws[np.unique(chosen)])
 
 
 def _is_negligible(changes: Array, mass: Mass, size: int = 1) -> bool:

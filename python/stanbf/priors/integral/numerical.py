@@ -1,14 +1,16 @@
 """Integrating one parameter out of its factors numerically, with the other parameters held at a point."""
 
 import math
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
 from stanbf.arrays import Array, ArrayFunction, Generator
-from stanbf.numerics.line import integrate_line
+from stanbf.numerics.line import Axis, integrate_line, integrate_piecewise
 from stanbf.numerics.quadrature import locate_peak
-from stanbf.priors.integral.remainder import Factor, Mass, Remainder, may_mix, may_overflow, terms_in
+from stanbf.priors.integral.breaks import Breaks, find_breaks
+from stanbf.priors.integral.draws import THOROUGH, draw_prior, draws_at_once
+from stanbf.priors.integral.remainder import Factor, Mass, Remainder, may_mix, may_overflow, piecewise_in, terms_in
 from stanbf.priors.running.evaluator import varied
 from stanbf.priors.running.geometry import Element, Parameter, elements
 
@@ -16,6 +18,8 @@ MAX_GAUSSIAN_SIZE = 2000
 MAX_DISTINCT_ELEMENTS = 500
 _MAX_ERROR = 1e-4
 _HUGE = 1e4
+# Draws of each element that are tried against the walls one by one.
+_TRIED_ALONE = 256
 # As shares of a matrix's largest eigenvalue: the least that can be told from zero, and the least that is precise.
 _RESOLVED, _PRECISE = 1e-12, 1e-6
 # The logistic function rounds to 1 at about 36, and nothing else gives out sooner.
@@ -46,7 +50,9 @@ def gaussian(parameter: Parameter, remainder: Remainder, rng: Generator, point: 
         log_jacobian = sum(math.log(element.multiplier) for element in maps)
     elif not parameter.kind.startswith("sum_to_zero"):
         return None
-    if size > MAX_GAUSSIAN_SIZE or any(factor.is_wall or not factor.term for factor in factors) or may_mix(factors):
+    # Only an analytic function that is quadratic at some points is so at all.
+    is_analytic = parameter.name not in piecewise_in(factors) and not may_mix(factors)
+    if size > MAX_GAUSSIAN_SIZE or not is_analytic or not all(factor.term for factor in factors):
         return None
     placed = partial(varied, point, parameter.free)
 
@@ -113,6 +119,12 @@ def separable(parameter: Parameter, remainder: Remainder, rng: Generator, point:
     mixed, exponential = may_mix(factors), may_overflow(factors)
     point, base = point.copy(), float(remainder.values(factors, point[None])[0])
 
+    is_piecewise = parameter.name in piecewise_in(factors)
+
+    @cache
+    def breaks_on(axis: Axis) -> Breaks:
+        return find_breaks(parameter, axis, factors, remainder, point) if is_piecewise else Breaks(np.empty(0), True)
+
     def along(index: int, positions: Array, on: list[Factor] = factors) -> Array:
         """The change in the log density, of the element's own value, as that one element moves."""
 
@@ -128,18 +140,21 @@ def separable(parameter: Parameter, remainder: Remainder, rng: Generator, point:
     # Under a narrow prior the log density here is huge, and would swamp its own changes. Go to the peak.
     for index in 2 * list(range(len(maps))):
         if abs(base) > _HUGE:
-            peak, _ = locate_peak(partial(integrand, index, 0.0), np.linspace(*maps[index].axis.reach(), 201))
-            point[parameter.free[index]] = maps[index].free(np.array(peak))
-            base = float(remainder.values(factors, point[None])[0])
+            grid = np.union1d(np.linspace(*maps[index].axis.reach(), 201), breaks_on(maps[index].axis).between)
+            peak, _ = locate_peak(partial(integrand, index, 0.0), grid)
+            if np.isfinite(along(index, np.array([peak]))[0]):
+                point[parameter.free[index]] = maps[index].free(np.array(peak))
+                base = float(remainder.values(factors, point[None])[0])
 
     total, error, improper = base, 0.0, {}
     known: dict[object, tuple[float, float]] = {}
     for index, element in enumerate(maps):
         marks = element.axis.position(remainder.landmarks) if mixed else np.empty(0)
-        marks = marks[np.isfinite(marks)]
-        profile = along(index, np.concatenate([_PROFILE, marks]))
-        smooth = np.isfinite(profile).all()
-        shared = smooth and abs(profile[0]) < _HUGE
+        marks, breaks = marks[np.isfinite(marks)], breaks_on(element.axis)
+        profile = along(index, np.concatenate([_PROFILE, marks, breaks.between]))
+        # Two elements that agree on each analytic piece agree everywhere.
+        is_comparable = breaks.is_complete or len(maps) == 1 or not remainder.is_walled(parameter)
+        shared = is_comparable and np.isfinite(profile).all() and abs(profile[0]) < _HUGE
         anchor = float(profile[0]) if shared else 0.0
         key = (element.axis, *(f"{value - anchor:.9g}" for value in profile)) if shared else index
         if key not in known:
@@ -150,7 +165,11 @@ def separable(parameter: Parameter, remainder: Remainder, rng: Generator, point:
             reach = grid if remainder.is_walled(parameter) else grid[np.isfinite(along(index, grid, []))]
             if len(reach) < 5:
                 return None
-            _, integral = integrate_line(partial(integrand, index, anchor), (reach[0], reach[-1]), marks)
+            log_f, ends = partial(integrand, index, anchor), (reach[0], reach[-1])
+            if remainder.is_walled(parameter) or len(breaks.positions):
+                integral = integrate_piecewise(log_f, ends, marks, breaks.positions, is_complete=breaks.is_complete)
+            else:
+                _, integral = integrate_line(log_f, ends, marks)
             known[key] = integral.log_value, integral.error
         log_value, relative = known[key]
         if log_value == math.inf:
@@ -201,19 +220,38 @@ def _overflow_edge(log_f: ArrayFunction, side: int) -> float | None:
 def _is_additive(
     parameter: Parameter, remainder: Remainder, factors: list[Factor], point: Array, rng: Generator
 ) -> bool:
-    """Swapping any elements between two points must leave the sum of their log densities as it was."""
+    """Swapping any elements between two points must leave the sum of their log densities as it was.
+
+    A few points show that for an analytic function. Any other is also tested on many draws from the prior.
+    """
     if len(parameter.free) == 1:
         return True
     # Points far apart are tried too, where the prior allows, to find a wall between two elements.
     ends = remainder.probes[rng.integers(len(remainder.probes), size=(2, 48))][:, :, parameter.free]
     ends[:, 24:] = rng.normal(size=ends[:, 24:].shape) * np.geomspace(1, 8, 24)[:, None]
     ends[:, 1::2] = remainder.units(ends[:, 1::2], parameter.free)
+    if parameter.name in piecewise_in(factors):
+        ends = np.hstack([ends, _pairs_of_draws(parameter, remainder, factors, point, rng)])
     swapped = np.where(rng.random(ends.shape[1:]) < 0.5, ends, ends[::-1])
     rows = varied(point, parameter.free, np.vstack([*ends, *swapped]))
     values = remainder.values(factors, rows).reshape(4, -1)
     judged = remainder.is_walled(parameter) | np.isfinite(remainder.values([], rows).reshape(4, -1)).all(axis=0)
     before, after = (values[0] + values[1])[judged], (values[2] + values[3])[judged]
     return bool(np.isfinite(before).any() and np.allclose(before, after, rtol=1e-10, atol=1e-9))
+
+
+def _pairs_of_draws(
+    parameter: Parameter, remainder: Remainder, factors: list[Factor], point: Array, rng: Generator
+) -> Array:
+    """Draws of a parameter, (2, pair, value). With many elements none may pass the walls, so half are made to."""
+    count = draws_at_once(THOROUGH, remainder) // 4
+    draws = draw_prior([parameter], remainder, point, 2 * count, rng).points[:, parameter.free]
+    walls = [factor for factor in factors if factor.is_wall]
+    for index, place in enumerate(parameter.free) if walls else ():
+        tried = draws[:_TRIED_ALONE, index]
+        passing = tried[np.isfinite(remainder.values(walls, varied(point, place, tried)))]
+        draws[count:, index] = rng.choice(passing, count) if len(passing) else point[place]
+    return np.asarray(draws.reshape(count, 2, -1).swapaxes(0, 1))
 
 
 def _form_of(element: Element, profile: Array) -> str:

@@ -6,6 +6,7 @@ by a loop, an index, a copy, or a transformed parameter.
 
 import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -17,7 +18,7 @@ from stanbf.engine.recording import Recording, Slot
 from stanbf.language.terms import Call, Term
 from stanbf.language.tree import Node
 from stanbf.priors.distributions import MULTIVARIATE, UNIVARIATE, location_slot
-from stanbf.priors.integral.remainder import Remainder, may_mix, terms_in
+from stanbf.priors.integral.remainder import Factor, Remainder, may_mix, terms_in
 from stanbf.priors.running.evaluator import EVERY_SLOT, varied
 from stanbf.priors.running.geometry import SIMPLEXES, Parameter, limits
 
@@ -47,6 +48,48 @@ class _Density:
     call: Call
     variate: Slot
     arguments: list[Slot]
+
+
+@dataclass(frozen=True)
+class ElementDensity:
+    """A distribution of Stan's that some values of a parameter have as they stand.
+
+    Attributes:
+        places: Which of the parameter's values it scores.
+        is_truncated: Whether it is renormalised to the parameter's bounds.
+        arguments: Maps unconstrained points to its arguments, each (point, place) or less. None if any point fails.
+    """
+
+    factor: Factor
+    distribution: str
+    places: Array
+    is_truncated: bool
+    arguments: Callable[[Array], list[Array] | None]
+
+
+def element_densities(parameter: Parameter, remainder: Remainder) -> list[ElementDensity]:
+    """One distribution that SciPy has for each value of a parameter, or else none at all."""
+    own = remainder.evaluator.constrain(remainder.probes[:1])[0, parameter.stored]
+    order, is_covered, found = np.argsort(own), np.zeros(len(own), dtype=bool), []
+    for factor in remainder.factors_on([parameter]) if parameter.kind == "elementwise" else ():
+        term = factor.term
+        if not (term and (call := term.plain_call) and _components(term, {parameter.name}, remainder)):
+            continue
+        law, truncation = UNIVARIATE.get(call.distribution), call.node.find("truncation")
+        if not (law and law.in_scipy and call.variate.parameters):
+            continue
+        recording = remainder.evaluator.arguments([term], remainder.probes[:1], {call.number: EVERY_SLOT})
+        density = _recorded(term, call, recording)
+        scored = density.variate.values
+        if not (len(scored) and np.isin(scored, own).all()) or _is_repeated(density):
+            continue
+        places = order[np.searchsorted(own, scored, sorter=order)]
+        is_new = len(set(places)) == len(places) and not is_covered[places].any()
+        if is_new and (not truncation or _is_truncated_at_its_bounds(parameter, truncation[0].parts, remainder)):
+            is_covered[places] = True
+            arguments = partial(_arguments_if_reached, density, remainder)
+            found.append(ElementDensity(factor, call.distribution, places, bool(truncation), arguments))
+    return found if is_covered.all() else []
 
 
 def read_off(parameter: Parameter, remainder: Remainder) -> ReadOff | None:
@@ -195,21 +238,33 @@ def _mass_within(density: _Density, bounds: ArrayFunction, places: Array, remain
     """
     call, masses = density.call, []
     for batch in np.array_split(points, 1 + len(points) * (len(places) + points.shape[1]) // _VALUES_AT_ONCE):
-        recording = remainder.evaluator.arguments([density.term], batch, {call.number: _ARGUMENTS_ONLY})
-        # Code before the density may reject a point, and nothing is then recorded for it.
-        reached = np.isfinite(recording.log_densities)
-        arguments = []
-        for number, at_probe in enumerate(density.arguments, 1):
-            slot = recording.slot(call.number, number)
-            values = slot.values[np.repeat(reached[slot.points], slot.sizes)].reshape(-1, len(at_probe.values))
-            columns = Slot(np.arange(len(at_probe.values)), at_probe.sizes, at_probe.points)
-            arguments.append(values if values.shape[1] == 1 else values[:, columns.spread_over(density.variate.sizes)])
+        reached, arguments = _arguments_at(density, remainder, batch)
         lower, upper = (_collapsed(side[reached][:, places]) for side in bounds(batch))
         each = UNIVARIATE[call.distribution].log_mass(lower, upper, arguments)
         total = np.full(len(batch), -np.inf)
         total[reached] = each.sum(axis=1) * len(places) / each.shape[1]
         masses.append(total)
     return np.concatenate(masses)
+
+
+def _arguments_at(density: _Density, remainder: Remainder, points: Array) -> tuple[Array, list[Array]]:
+    """Which points reach the density, and its arguments at those, each (point, value) or (point, 1)."""
+    call, arguments = density.call, []
+    recording = remainder.evaluator.arguments([density.term], points, {call.number: _ARGUMENTS_ONLY})
+    # Code before the density may reject a point, and nothing is then recorded for it.
+    reached = np.isfinite(recording.log_densities)
+    for number, at_probe in enumerate(density.arguments, 1):
+        slot = recording.slot(call.number, number)
+        values = slot.values[np.repeat(reached[slot.points], slot.sizes)].reshape(-1, len(at_probe.values))
+        columns = Slot(np.arange(len(at_probe.values)), at_probe.sizes, at_probe.points)
+        arguments.append(values if values.shape[1] == 1 else values[:, columns.spread_over(density.variate.sizes)])
+    return reached, arguments
+
+
+def _arguments_if_reached(density: _Density, remainder: Remainder, points: Array) -> list[Array] | None:
+    rows = points if density.call.given.parameters else remainder.probes[:1]
+    reached, arguments = _arguments_at(density, remainder, rows)
+    return arguments if reached.all() else None
 
 
 def _collapsed(columns: Array) -> Array:

@@ -27,6 +27,8 @@ class Factor:
     term: Term | None = None
     function: ArrayFunction | None = None
     is_wall: bool = False
+    #: The parameters in which the `function` may not be analytic.
+    piecewise: Names = frozenset()
 
 
 @dataclass(frozen=True)
@@ -145,6 +147,12 @@ def terms_in(factors: Iterable[Factor]) -> list[Term]:
 def operations_in(factors: Iterable[Factor]) -> Names:
     """The functions and operators that data or parameters pass through in the terms of these factors."""
     return frozenset[str]().union(*(term.value.operations for term in terms_in(factors)))
+
+
+def piecewise_in(factors: Iterable[Factor]) -> Names:
+    """The parameters in which the factors may not be analytic, so that a test in one place proves nothing."""
+    each = (f.parameters if f.is_wall else f.term.flow.piecewise if f.term else f.piecewise for f in factors)
+    return frozenset[str]().union(*each)
 
 
 def may_overflow(factors: Iterable[Factor]) -> bool:

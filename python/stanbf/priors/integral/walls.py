@@ -3,14 +3,17 @@
 A value that merely gives the observations no density is another matter. It keeps its prior mass.
 """
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from stanbf.arrays import Array
-from stanbf.language.flow import Flow, joined
+from stanbf.language.flow import Flow, Names, joined
 from stanbf.language.terms import Call, Term
-from stanbf.priors.integral.remainder import Factor
+from stanbf.priors.integral.breaks import points_in_each_piece
+from stanbf.priors.integral.draws import THOROUGH, draw_with_ancestors
+from stanbf.priors.integral.remainder import Factor, Remainder
 from stanbf.priors.roles.findings import Findings
 from stanbf.priors.running import rejections
 from stanbf.priors.running.evaluator import Evaluator, valid_points, varied
@@ -18,32 +21,86 @@ from stanbf.priors.running.geometry import Parameter
 
 # Unconstrained values to try. The first few are too near zero for rounding to spoil a matrix.
 _NEAR, _FAR = np.array([-0.3, 0.3, -1.0, 1.0, -2.0, 2.0]), np.array([-5.0, 5.0, -15.0, 15.0])
+_MOST_ASKED = 200
 
 
-def find_walls(found: Findings, evaluator: Evaluator, parameters: list[Parameter]) -> list[Factor]:
+@dataclass(frozen=True)
+class _Doubt:
+    """The parameters of an argument that may be invalid, their unconstrained `places`, and values, (draw, place)."""
+
+    names: Names
+    places: Array
+    values: Array
+    #: Whether the argument is that of a root or a log.
+    is_rooted: bool
+
+
+def find_walls(
+    found: Findings, evaluator: Evaluator, parameters: list[Parameter], unconfined: Remainder | None
+) -> list[Factor]:
     """Factors that confine the prior to the values for which the program is defined.
 
-    For each term, one parameter at a time is moved away from a valid point, to see whether the term fails.
+    For each term, one parameter at a time is moved away from a valid point, to see whether the term fails. Where the
+    program does not show that an argument stays within its domain, its parameters are also drawn from the prior,
+    `unconfined`.
     """
     terms = [term for term in found.forms.terms if not term.is_constraint]
     solved = joined(term.flow for term in terms if rejections.passes_through_a_solver(term.flow.operations)).parameters
     suspects = [parameter for parameter in parameters if parameter.name not in solved]
+    doubts = _doubtful_arguments(found, suspects, unconfined) if unconfined else []
     walls = []
     # None stands for the code that runs whichever terms are on. What fails there would fail in every term.
     for term in (None, *terms):
         on = [term] if term else []
         holding = [parameter for parameter in suspects if term is None or _is_an_argument(parameter, term, found)]
-        start = valid_points(evaluator, on) if holding else np.empty(0)
-        culprits = [
-            parameter for parameter in holding if len(start) and _fails(parameter, on, start[0], found, evaluator)
-        ]
+        own = [doubt for doubt in doubts if doubt.names & {parameter.name for parameter in holding}]
+        own = [doubt for doubt in own if term is None or doubt.names <= term.flow.parameters]
+        if not holding or (start := _valid_point(evaluator, on, own)) is None:
+            continue
+        culprits = {each.name for each in holding if _fails(each, on, start, found, evaluator)}
+        names = joined(_arguments_with(name, term) for name in culprits).parameters
+        for doubt in own:
+            rows = varied(start, doubt.places, doubt.values)
+            if not doubt.names <= names and _fails_at(rows, doubt, on, found, evaluator):
+                culprits |= doubt.names
+                names |= joined(_arguments_with(name, term) for name in doubt.names).parameters
         if not culprits:
             continue
-        names = joined(_arguments_with(parameter.name, term) for parameter in culprits).parameters
         places = np.concatenate([parameter.free for parameter in parameters if parameter.name in names])
-        walls.append(Factor(names, function=partial(_where_defined, evaluator, on, places, start[0]), is_wall=True))
-        suspects = [parameter for parameter in suspects if term or parameter not in culprits]
+        walls.append(Factor(names, function=partial(_where_defined, evaluator, on, places, start), is_wall=True))
+        suspects = [parameter for parameter in suspects if term or parameter.name not in culprits]
     return walls
+
+
+def _doubtful_arguments(found: Findings, suspects: list[Parameter], unconfined: Remainder) -> list[_Doubt]:
+    """The parameters of each argument that may leave its domain, with values at which to try it."""
+    ranges = found.forms.ranges.in_model(terms=found.forms.terms)
+    guards = (term for term in found.program.terms if term.number in found.forms.run.slack)
+    guarded = {term.value.parameters for term in guards if ranges.may_stop_a_term(term)}
+    doubts, rng = [], np.random.default_rng(0)
+    for names in sorted(ranges.undefined | guarded, key=sorted):
+        if not (own := [parameter for parameter in suspects if parameter.name in names]):
+            continue
+        places, points = (
+            np.concatenate([each.free for each in own]),
+            draw_with_ancestors(names, unconfined, THOROUGH, rng),
+        )
+        if len(own) == 1 and own[0].kind == "elementwise" and (len(places) == 1 or names in guarded):
+            # Such a wall costs only a quadrature, so it is looked for in gaps and tails that no draw reaches too.
+            anywhere = [Factor(names, is_wall=True)]
+            points = np.vstack([points_in_each_piece(own[0], anywhere, unconfined, unconfined.probes[0], 4), points])
+        doubts.append(_Doubt(frozenset(each.name for each in own), places, points[:, places], names in ranges.rooted))
+    return doubts
+
+
+def _valid_point(evaluator: Evaluator, on: list[Term], doubts: list[_Doubt]) -> Array | None:
+    """A point at which the terms are finite: near the origin or, if there is none, where the prior has its mass."""
+    if len(points := valid_points(evaluator, on)):
+        return np.asarray(points[0])
+    rows = np.zeros((min((len(doubt.values) for doubt in doubts), default=0), evaluator.density.dimension))
+    for doubt in doubts:
+        rows[:, doubt.places] = doubt.values[: len(rows)]
+    return next(iter(rows[np.isfinite(evaluator.values(on, rows))]), None) if len(rows) else None
 
 
 def _is_an_argument(parameter: Parameter, term: Term, found: Findings) -> bool:
@@ -61,12 +118,9 @@ def _moved(start: Array, parameter: Parameter, values: Array) -> Array:
 
 
 def _fails(parameter: Parameter, on: list[Term], start: Array, found: Findings, evaluator: Evaluator) -> bool:
-    """Whether some value of the parameter makes the program undefined, with these terms on."""
-    flow = joined(term.flow for term in on or found.forms.terms if parameter.name in term.flow.parameters)
-    # Where observations take part, a failed log may only mean that they lie outside a density's support.
-    under_a_root = parameter.name in flow.under_a_root and not (
-        parameter.variable.limits and flow.data & found.observed
-    )
+    """Whether some value of the parameter near the origin makes the program undefined, with these terms on."""
+    flow = _flow_with(parameter.name, on, found)
+    under_a_root = _is_under_a_root(parameter.name, on, found)
     # A Gaussian process's covariance fails by rounding alone, at quite ordinary values.
     is_delicate = any(operation == "exp" or operation.startswith("gp_") for operation in flow.operations)
 
@@ -74,13 +128,34 @@ def _fails(parameter: Parameter, on: list[Term], start: Array, found: Findings, 
     reasons = list(filter(rejections.is_out_of_range, evaluator.density.rejections))
     values = evaluator.values(on, _moved(start, parameter, _NEAR))
     for reason in evaluator.density.rejections:
-        is_invalid = rejections.is_out_of_range(reason) or (rejections.is_misshapen(reason) and not is_delicate)
-        if is_invalid or (under_a_root and "nan" in reason) or _is_a_guard(reason, found):
+        if _is_invalid(reason, found, under_a_root=under_a_root) or (
+            rejections.is_misshapen(reason) and not is_delicate
+        ):
             reasons.append(reason)
-    if under_a_root and np.isnan(values).any():
-        return True
-    of_arguments = (reason for reason in reasons if not rejections.is_about_the_variate(reason))
-    return any(under_a_root or not rejections.is_from_arithmetic(reason) for reason in of_arguments)
+    return _show_a_wall(values, reasons, under_a_root=under_a_root)
+
+
+def _fails_at(rows: Array, doubt: _Doubt, on: list[Term], found: Findings, evaluator: Evaluator) -> bool:
+    """Whether the program is undefined at any of these points, other than by rounding or overflow."""
+    under_a_root = any(_is_under_a_root(name, on, found) for name in doubt.names)
+    # The root may also be of parameters and settings together, in an argument of one of Stan's distributions.
+    given = joined(call.given for term in on for call in term.calls if call.inner is None)
+    under_a_root |= (
+        doubt.is_rooted
+        and doubt.names <= given.parameters
+        and not any(_arguments_with(name, term).inputs & found.echoes for name in doubt.names for term in on)
+    )
+    values, reasons = evaluator.values(on, rows), []
+    # A batch gives one reason for each statement, and that of an overflow would hide the others.
+    for row in rows[~np.isfinite(values)][:_MOST_ASKED] if evaluator.density.rejections else ():
+        evaluator.values(on, row[None])
+        reasons += evaluator.density.rejections
+    reasons = [reason for reason in reasons if _is_invalid(reason, found, under_a_root=under_a_root)]
+    return _show_a_wall(values, reasons, under_a_root=under_a_root)
+
+
+def _is_invalid(reason: str, found: Findings, *, under_a_root: bool) -> bool:
+    return rejections.is_out_of_range(reason) or (under_a_root and "nan" in reason) or _is_a_guard(reason, found)
 
 
 def _is_a_guard(reason: str, found: Findings) -> bool:
@@ -89,6 +164,23 @@ def _is_a_guard(reason: str, found: Findings) -> bool:
     cited = program.source.tokens_cited(reason)
     guards = (term for term in program.terms if term.is_constraint and term.statement.first in cited)
     return any(term.switch.in_function and not term.flow.inputs & found.echoes for term in guards)
+
+
+def _show_a_wall(values: Array, reasons: list[str], *, under_a_root: bool) -> bool:
+    if under_a_root and np.isnan(values).any():
+        return True
+    of_arguments = (reason for reason in reasons if not rejections.is_about_the_variate(reason))
+    return any(under_a_root or not rejections.is_from_arithmetic(reason) for reason in of_arguments)
+
+
+def _flow_with(name: str, on: list[Term], found: Findings) -> Flow:
+    return joined(term.flow for term in on or found.forms.terms if name in term.flow.parameters)
+
+
+def _is_under_a_root(name: str, on: list[Term], found: Findings) -> bool:
+    """Where observations take part, a failed log may only mean that they lie outside a density's support."""
+    flow = _flow_with(name, on, found)
+    return name in flow.under_a_root and not (found.program.parameters[name].limits and flow.data & found.observed)
 
 
 def _arguments_with(name: str, term: Term | None) -> Flow:

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 from stanbf.language.flow import Flow, Names, joined
 from stanbf.language.program import Program
+from stanbf.language.ranges import RangeFinder
 from stanbf.language.terms import Call, Term, variates_of
 from stanbf.priors.distributions import location_slot
 
@@ -23,7 +24,7 @@ class Run:
 
     Attributes:
         silent: The switches that were never reached.
-        slack: The constraints that rejected no point.
+        slack: The constraints that cannot reject a point, or only as part of a term.
         empty: The parameters that have no values.
     """
 
@@ -44,6 +45,11 @@ class Forms:
     def terms(self) -> list[Term]:
         """The terms that can affect the target under these data."""
         return [term for term in self.program.terms if term.number not in self.run.silent | self.run.slack]
+
+    @cached_property
+    def ranges(self) -> RangeFinder:
+        """Shows what cannot happen under these data."""
+        return RangeFinder(self.program, self.run.data)
 
     def calls(self, term: Term) -> list[Call]:
         """A term's uses of distributions: those that run or, if the term itself does not, all of them."""

@@ -56,7 +56,7 @@ class Rule(Enum):
 
     NOT_RUN = "unused", "it does not run under these data"
     GUARDS = "unused", "it guards a function, and so counts with the term that calls it"
-    NEVER_BINDS = "unused", "no value of the parameters was found that breaks it"
+    NEVER_BINDS = "unused", "no value of the parameters can break it"
 
     def __init__(self, role: Role, reason: str) -> None:
         """`explain` prints the `reason` beside the role. For a doubt, the question is made from it."""

@@ -4,15 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from stanbf.arrays import Array
 from stanbf.language.flow import Flow
 from stanbf.language.switches import Switch
+from stanbf.language.terms import Term
 from stanbf.priors.roles.findings import Findings
 from stanbf.priors.roles.rules import MARKED, Rule
 from stanbf.priors.running.evaluator import Evaluator, valid_points, varied
 from stanbf.priors.running.geometry import Parameter, find_parameters, limits
 from stanbf.priors.running.rejections import is_about_the_variate
 
-_STEP = 1e-6
+# As shares of the size of a bound: a step to just inside it, and steps beyond it.
+_INSIDE, _BEYOND = 1e-6, np.array([1e-6, 1e-3, 0.1, 1, 10])
+_POINTS = 4
 
 
 def assign_bounds(found: Findings, evaluator: Evaluator | None) -> dict[Switch, Rule]:
@@ -61,19 +65,41 @@ def _by_its_data(flow: Flow, names: set[str], found: Findings) -> Rule:
 def _ends_the_likelihood(
     bound: Switch, parameter: Parameter, found: Findings, evaluator: Evaluator, from_observations: bool
 ) -> bool:
-    """Whether the likelihood is positive just inside the bound, and zero just outside it."""
+    """Whether the likelihood is positive just inside the bound, and zero once any one value is beyond it.
+
+    That must hold wherever the other parameters are. `upper=min(rt)` on a shift for each person ends the likelihood
+    for only one of them.
+    """
     terms = found.having("likelihood") + found.having("in doubt")
     points = valid_points(evaluator, terms)
-    if not len(points):
-        return False
+    lifted = replace(evaluator, lifted=frozenset([bound.number]))
+    return len(points) > 0 and all(
+        _ends_there(bound, parameter, terms, lifted, point, from_observations) for point in points[:_POINTS]
+    )
+
+
+def _ends_there(
+    bound: Switch, parameter: Parameter, terms: list[Term], lifted: Evaluator, point: Array, from_observations: bool
+) -> bool:
+    """The same, with the other parameters at one point. `lifted` lacks the bound."""
+    evaluator = replace(lifted, lifted=frozenset())
     outward = 1 if bound.parts[0].word == "upper" else -1
-    edge = limits(parameter, evaluator, points[0], points[:1])[int(outward > 0), 0]
+    edge = limits(parameter, evaluator, point, point[None])[int(outward > 0), 0]
     # At 0 and 1, a parameter's own range ends: a chance of 1.01 is undefined, whatever was observed.
     if not np.isfinite(edge).all() or (np.isin(np.abs(edge), (0, 1)).all() and not from_observations):
         return False
-    either_side = edge + np.outer([-outward, outward], _STEP * np.where(edge == 0, 1, np.abs(edge)))
-    values = varied(evaluator.constrain(points[:1])[0], parameter.stored, either_side)
-    lifted = replace(evaluator, lifted=frozenset([bound.number]))
-    inside, outside = lifted.values(terms, evaluator.density.unconstrain(values, off=lifted.lifted))
-    explained = from_observations or all(map(is_about_the_variate, evaluator.density.rejections))
-    return bool(np.isfinite(inside) and not np.isfinite(outside) and explained)
+    size, values = np.where(edge == 0, 1, np.abs(edge)), evaluator.constrain(point[None])[0]
+
+    def is_positive(rows: Array) -> Array:
+        free = evaluator.density.unconstrain(varied(values, parameter.stored, rows), off=lifted.lifted)
+        return np.isfinite(lifted.values(terms, free[np.isfinite(free).all(axis=1)]))
+
+    inside = edge - outward * _INSIDE * size
+    if not is_positive(inside[None]).any():
+        return False
+    for step in _BEYOND:
+        if is_positive(np.where(np.eye(len(edge), dtype=bool), edge + outward * step * size, inside)).any():
+            return False
+        if step == _BEYOND[0] and not (from_observations or all(map(is_about_the_variate, lifted.density.rejections))):
+            return False
+    return True

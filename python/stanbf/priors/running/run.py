@@ -1,27 +1,25 @@
-"""Running a program at a few points, to see which of its terms and constraints matter under these data."""
-
-import numpy as np
+"""Which of a program's terms and constraints matter under these data."""
 
 from stanbf.engine.density import Density
 from stanbf.engine.draws import variable_of
 from stanbf.language.program import Program
+from stanbf.language.ranges import RangeFinder, Ranges
 from stanbf.language.terms import Term
 from stanbf.priors.roles.forms import Run
 from stanbf.priors.running.evaluator import Evaluator, starting_points, valid_points
-from stanbf.priors.running.rejections import is_out_of_range, passes_through_a_solver
-
-_SCALES = (1.0, 3.0, 10.0, 100.0, 1e4)
+from stanbf.priors.running.rejections import passes_through_a_solver
 
 
 def observe_run(program: Program, density: Density) -> tuple[Run, Evaluator]:
-    """Find the terms that never run, the constraints that never bind, and the parameters of size zero.
+    """Find the terms that never run, the constraints that cannot bind, and the parameters of size zero.
 
     Returns:
         Those findings, and an evaluator that leaves on each `reject` that only guards a function.
     """
     evaluator = Evaluator(program, density)
     constraints = [term for term in program.terms if term.switch.kind == "constraint"]
-    slack = [term for term in constraints if not _binds(term, evaluator)]
+    ranges = RangeFinder(program, density.data.values).in_model() if constraints else Ranges()
+    slack = [term for term in constraints if not _may_bind(term, ranges)]
     empty = program.parameters.keys() - set(map(variable_of, density.free_names))
     run = Run(_silent(evaluator), frozenset(term.number for term in slack), frozenset(empty), density.data.values)
     guards = frozenset(term.number for term in slack if term.switch.in_function)
@@ -43,18 +41,13 @@ def _silent(evaluator: Evaluator) -> frozenset[int]:
     return frozenset(number for number in candidates if not visits[number])
 
 
-def _binds(constraint: Term, evaluator: Evaluator) -> bool:
-    """Whether it rejects some point, near or far. Most constraints only state what is true anyway."""
-    if not constraint.value.parameters or passes_through_a_solver(constraint.value.operations):
+def _may_bind(constraint: Term, ranges: Ranges) -> bool:
+    """A constraint on parameters may bind unless the program shows that it cannot.
+
+    A `reject` that only a term reaches counts with that term, as one of the values for which it is undefined.
+    """
+    # A state that is positive in exact arithmetic dips below zero by the solver's own error.
+    is_a_sign = all(part.word == "lower" and part.parts[0].is_zero for part in constraint.switch.parts)
+    if not constraint.value.parameters or (is_a_sign and passes_through_a_solver(constraint.value.operations)):
         return False
-    rng, source = np.random.default_rng(0), evaluator.program.source
-    statement = constraint.statement
-    for scale in _SCALES:
-        points = scale * rng.normal(size=(64, evaluator.density.dimension))
-        for batch in (points, points * (rng.random(points.shape) < 0.2)):
-            evaluator.values([constraint], batch)
-            for reason in evaluator.density.rejections:
-                is_cited = any(statement.first <= token <= statement.last for token in source.tokens_cited(reason))
-                if is_cited and (statement.kind == "effect" or is_out_of_range(reason)):
-                    return True
-    return False
+    return ranges.may_break(constraint)
