@@ -31,6 +31,7 @@ class Afresh:
     Attributes:
         draws: They follow the density if there are no problems, (chain, draw, dimension).
         modes: The places of any peaks that were found beyond the chains.
+        estimate: The one that was taken, with its diagnostics and its proposal.
     """
 
     log_value: float
@@ -38,6 +39,7 @@ class Afresh:
     problems: tuple[Problem, ...]
     draws: Array
     modes: tuple[Array, ...] = ()
+    estimate: BridgeEstimate | None = None
 
 
 def integrate_afresh(
@@ -83,7 +85,7 @@ def integrate_afresh(
     except (InputError, np.linalg.LinAlgError) as error:
         return Afresh(math.nan, math.nan, (ERROR.found(error=error),), starts[None])
     estimate = found.estimate
-    return Afresh(estimate.log_integral, estimate.mcse, estimate.problems, found.best.draws, found.modes)
+    return Afresh(estimate.log_integral, estimate.mcse, estimate.problems, found.best.draws, found.modes, estimate)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,7 +14,7 @@ from stanbf.estimators.convergence import Convergence, tail_shape
 from stanbf.estimators.hierarchy.proposal import Hierarchical
 from stanbf.estimators.meng_wong import Solution
 from stanbf.estimators.peaks import Peak
-from stanbf.estimators.proposal import Replicates
+from stanbf.estimators.proposal import Proposal, Replicates
 from stanbf.result import Omitted, Result, Unsaved
 
 # If terms with a mean of 1 have a mean square above this, under a quarter of the proposal points carry the sum.
@@ -63,12 +63,14 @@ class BridgeEstimate(Result):
         mcse: The Monte Carlo standard error of `log_integral`.
         diagnostics: The numbers behind the checks.
         peaks: The modes beyond the draws that this or an earlier attempt found. They are not saved.
+        proposal: The one that was used. It is not saved either.
     """
 
     log_integral: float
     mcse: float
     diagnostics: Diagnostics
     peaks: Unsaved[tuple[Peak, ...]] = field(default=(), repr=False, compare=False)
+    proposal: Unsaved[Proposal | None] = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,6 +127,7 @@ def judged(found: Findings, names: Sequence[str], seed: int) -> BridgeEstimate:
         mcse=error,
         diagnostics=diagnostics,
         peaks=tuple(found.peaks),
+        proposal=proposal,
         problems=(*problems, *_false_peak_problems(found, names)),
         seed=seed,
     )
@@ -162,11 +165,18 @@ def _proposal_problems(found: Findings, diagnostics: Diagnostics) -> Iterator[Pr
 
 def _allow_for_overflow(error: float, found: Findings, proposals: int) -> tuple[float, list[Problem]]:
     """The error to report, and a problem if too much mass lies where the density overflows or is lost in rounding."""
-    beside_infinite = np.concatenate([sample.beside_infinite for sample in found.samples])
-    mass = float(np.nan_to_num(np.exp(beside_infinite - found.solution.log_z), nan=1.0).sum()) / proposals
+    mass = mass_beside_infinite(found.samples, found.solution.log_z)
     if mass <= max(INFINITE_DENSITY.limit, found.solution.error):
         return math.hypot(error, mass), []
-    return error, [INFINITE_DENSITY.found(percent=100 * len(beside_infinite) / proposals)]
+    count = sum(len(sample.beside_infinite) for sample in found.samples)
+    return error, [INFINITE_DENSITY.found(percent=100 * count / proposals)]
+
+
+def mass_beside_infinite(samples: Sequence[Replicates], log_z: float) -> float:
+    """The relative mass of the points whose density overflowed, judged from just inside each."""
+    log_ratios = np.concatenate([sample.beside_infinite for sample in samples])
+    total = np.nan_to_num(np.exp(log_ratios - log_z), nan=1.0).sum()
+    return float(total) / sum(sample.log_ratios.size for sample in samples)
 
 
 def _allow_for_missed_mass(error: float, mass: float) -> tuple[float, list[Problem]]:

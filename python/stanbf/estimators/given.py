@@ -1,6 +1,7 @@
 """The integral of a density from draws that its user made, with any sampler."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, TypeAlias
 
 import numpy as np
@@ -67,4 +68,6 @@ def bridge_sampling(
         raise InputError(f"draws must have shape (chain, draw, dimension), not {points.shape}.")
     most = validated(Option("proposals"), _Proposals, proposals) if proposals else None
     chains = Chains(target=Target(log_density, gradient), draws=points, evaluations=most)
-    return integrate(chains, seed=settings.seed, names=names, mcse=settings.mcse, attempts=settings.attempts).estimate
+    found = integrate(chains, seed=settings.seed, names=names, mcse=settings.mcse, attempts=settings.attempts)
+    # A proposal may hold the user's own functions, which a result should not keep alive.
+    return replace(found.estimate, proposal=None)

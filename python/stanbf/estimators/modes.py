@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from stanbf.arrays import Array, ArrayFunction, Generator
+from stanbf.estimators.mixture import MOST_MIXED_DIMENSIONS
 from stanbf.estimators.optimize import climb, laplace_root, widths_around
 from stanbf.estimators.peaks import Peak, confirmed, weighed
+from stanbf.estimators.ridges import missed_ridges
 from stanbf.estimators.starts import far_starts, peaks_in_line, spikes_at_zero
 from stanbf.estimators.target import Target
 
@@ -24,10 +26,12 @@ class Search:
     Attributes:
         effort: Multiplies the starts, and the peaks that are weighed.
         differences: Without gradients, each step costs one density for every dimension. This bounds their total.
+        on_ridges: Also weigh the mass that lies just beyond the proposal, where a bridge would have its draws.
     """
 
     effort: int = 1
     differences: int = 150_000
+    on_ridges: bool = False
 
 
 def missed_peaks(
@@ -48,13 +52,18 @@ def missed_peaks(
     if target.gradient is None:
         affordable = max(4, search.differences // (_ITERATIONS * len(scales)))
         starts = _most_promising(starts, free.finite(starts), log_covered(in_order(starts)), affordable)
-    ends, heights = climb(free, starts, scales, _ITERATIONS)
+    trail: list[Array] | None = [] if search.on_ridges and len(scales) <= MOST_MIXED_DIMENSIONS else None
+    ends, heights = climb(free, starts, scales, _ITERATIONS, trail)
     ends = in_order(ends)
     is_new = np.isfinite(heights) & (heights > log_covered(ends)) & ~_is_overflow(free, ends, draws[0], scales)
     most = _FEWEST_PEAKS if target.is_costly else int(np.clip(_WEIGHED // len(scales), _FEWEST_PEAKS, _MOST_PEAKS))
-    return peaks_near(
-        target, _distinct(ends[is_new], heights[is_new], scales, search.effort * most), draws, log_covered, rng
-    )
+    distinct = _distinct(ends[is_new], heights[is_new], scales, search.effort * most)
+    peaks = peaks_near(target, distinct, draws, log_covered, rng)
+    if trail:
+        paths = np.stack(trail)
+        pieces = missed_ridges(target, in_order(paths[..., :-1]), paths[..., -1], draws, log_covered, rng)
+        peaks += [confirmed(each, free, draws, rng) for each in pieces if not any(p.holds(each.place) for p in peaks)]
+    return peaks
 
 
 def peaks_near(target: Target, points: Array, draws: Array, log_covered: ArrayFunction, rng: Generator) -> list[Peak]:
@@ -73,8 +82,8 @@ def peaks_near(target: Target, points: Array, draws: Array, log_covered: ArrayFu
         highest = np.argmax(np.where(unseen, heights, -np.inf))
         place, root = ends[highest], laplace_root(free, ends[highest], widths[:, highest].max(axis=0))
         peaks.append(confirmed(weighed(target, place, root, log_covered, rng), free, draws, rng))
-        squared_distances = np.sum(np.linalg.lstsq(root, np.nan_to_num(ends - place).T)[0] ** 2, axis=0)
-        unseen &= squared_distances > 4 * len(place)
+        unseen[highest] = False
+        unseen &= [not peaks[-1].holds(end) for end in ends]
     return peaks
 
 

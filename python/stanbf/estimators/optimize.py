@@ -10,7 +10,9 @@ _MEMORY = 6
 _LEAST_FALL, _MOST_FALL, _FACTOR, _MOST_STEPS = 0.03, 2.0, 8.0, 12
 
 
-def climb(target: Target, starts: Array, scales: Array, iterations: int) -> tuple[Array, Array]:
+def climb(
+    target: Target, starts: Array, scales: Array, iterations: int, trail: list[Array] | None = None
+) -> tuple[Array, Array]:
     """Maximise the log density by L-BFGS, from every start at once.
 
     A start whose step fails Armijo's condition stays where it is, and tries a shorter step in the next batch.
@@ -22,6 +24,7 @@ def climb(target: Target, starts: Array, scales: Array, iterations: int) -> tupl
         starts: Starting points, (start, dimension).
         scales: The unit in which each coordinate is measured, (dimension,) or (start, dimension).
         iterations: The most batches to evaluate.
+        trail: Gets the points before each batch, with their log densities as a last column.
 
     Returns:
         The end points, (start, dimension), and their log densities, (start,).
@@ -34,6 +37,8 @@ def climb(target: Target, starts: Array, scales: Array, iterations: int) -> tupl
     for _ in range(iterations):
         if not len(active):
             break
+        if trail is not None:
+            trail.append(np.column_stack([x, values]))
         step = lengths[active, None] * _direction(slopes[active], moves[:, active], changes[:, active])
         expected_gain = _dot(step, slopes[active])
         trial = np.nan_to_num(x[active] + step * scales[active])
@@ -78,17 +83,17 @@ def widths_around(target: Target, points: Array, scales: Array) -> Array:
     return widths
 
 
-def laplace_root(target: Target, mode: Array, scales: Array) -> Array:
+def laplace_root(target: Target, mode: Array, scales: Array, *, passes: int = 2) -> Array:
     """A matrix R, (dimension, dimension), such that mode + R z is the Laplace approximation for standard normal z.
 
-    The Hessian is taken by central differences, twice. The second pass measures over the width that the first found.
+    The Hessian is taken by central differences. Each of the `passes` measures over the width that the last found.
 
     Args:
         target: The density to approximate.
         mode: A local maximum, (dimension,).
         scales: A first guess at the width in each coordinate, (dimension,).
     """
-    for _ in range(2):
+    for _ in range(passes):
         steps = np.diag(0.05 * scales)
         slopes = target.slopes(np.vstack([mode + steps, mode - steps]), scales) * scales
         precision = (slopes[len(mode) :] - slopes[: len(mode)]) / 0.1

@@ -39,6 +39,11 @@ class Peak:
     log_mass: float
     is_real: bool = True
 
+    def holds(self, point: Array) -> bool:
+        """Whether a point, (dimension,), lies within its bulk."""
+        assert self.root is not None
+        return bool(np.sum(np.linalg.lstsq(self.root, np.nan_to_num(point - self.place))[0] ** 2) <= 4 * len(point))
+
 
 def total_mass(peaks: Iterable[Peak], log_z: float) -> float:
     """That of the real peaks, relative to exp(log_z). It is NaN if any cannot be weighed."""

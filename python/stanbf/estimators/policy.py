@@ -136,6 +136,7 @@ def integrate(
     names: Sequence[str] | None = None,
     mcse: float | None = None,
     attempts: int = MOST_ATTEMPTS,
+    method: Method = "bridge",
     is_quiet: bool = True,
 ) -> Outcome[_C]:
     """Estimate the log integral of the density of some chains.
@@ -147,6 +148,7 @@ def integrate(
         names: A label for each coordinate, for messages.
         mcse: A standard error to aim for.
         attempts: The most to make before one passes its checks.
+        method: The one to begin with.
         is_quiet: Do not announce each further attempt.
 
     Raises:
@@ -154,7 +156,7 @@ def integrate(
     """
     labels = names or [f"coordinate {place}" for place in range(first.draws.shape[-1])]
     policy = _Policy(sampler, seed, labels, attempts, is_quiet)
-    best = policy.until_accepted(first, "bridge")
+    best = policy.until_accepted(first, method)
     if best.curable and sampler and len(policy.trials) < attempts and (careful := policy.careful_chains(sampler, best)):
         best = _to_report(policy.until_accepted(careful, "bridge"), best)
     if isinstance(best.estimate, InputError):

@@ -10,6 +10,7 @@ from stanbf.engine.draws import variable_of
 from stanbf.errors import InputError
 from stanbf.estimators.afresh import integrate_afresh
 from stanbf.estimators.hmc import hamiltonian_draws
+from stanbf.estimators.regions.common import Whole
 from stanbf.estimators.regions.mass import Sampled
 from stanbf.estimators.stretch import Stretch
 from stanbf.estimators.target import Target
@@ -103,13 +104,8 @@ class Priors:
                 self.quantities, carried=lambda positions: prior.whole(stretch(positions)), coordinates=prior.places
             )
             may_vanish = self.integrated.found.may_vanish("prior")
-            sampled = Sampled(
-                target.starting_also_from(np.array(whole.modes)),
-                np.concatenate(whole.draws),
-                names,
-                _EVALUATIONS,
-                may_vanish,
-            )
+            known = Whole(target.starting_also_from(np.array(whole.modes)), whole, names, _EVALUATIONS, self.seed)
+            sampled = Sampled.of(known, whole.estimate.diagnostics if whole.estimate else None, may_vanish=may_vanish)
             self._known[key] = Distribution(sampled, whole, quantities)
         return self._known[key]
 

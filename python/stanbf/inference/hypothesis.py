@@ -10,6 +10,7 @@ from stanbf import progress
 from stanbf.diagnostics import PRIOR_UNKNOWN
 from stanbf.errors import InputError, ModelError
 from stanbf.estimators.afresh import Afresh
+from stanbf.estimators.regions.common import Whole
 from stanbf.estimators.regions.mass import Sampled
 from stanbf.inference.before import Priors
 from stanbf.inference.comparable import require_proper_posterior
@@ -143,6 +144,7 @@ def _posterior(fitted: Evidence, integrated: Integrated, seed: int) -> tuple[Dis
     may_vanish = bool(integrated.evaluator.lifted) or found.may_vanish("prior") or found.may_vanish("likelihood")
     proposals = fitted.diagnostics.proposals if fitted.diagnostics else 0
     evaluations = evaluations_after(fitted, min(max(proposals, _EVALUATIONS // 4), _EVALUATIONS))
-    sampled = Sampled(target, np.concatenate(points), quantities.free_names, evaluations, may_vanish)
     whole = Afresh(fitted.log_integral, fitted.log_integral_mcse, fitted.problems, points)
+    known = Whole(target, whole, quantities.free_names, evaluations, seed)
+    sampled = Sampled.of(known, fitted.diagnostics, may_vanish=may_vanish)
     return Distribution(sampled, whole, quantities), symmetry

@@ -11,5 +11,6 @@ then fixed, or confined by a smooth map. What is left is an ordinary density on 
 | `chart` | Change to coordinates in which the conditions always hold |
 | `walls` | Impose a condition by a density of zero, and find the points that meet it |
 | `region` | Choose between a chart and a wall for each condition |
+| `common` | For a region that many draws are in, weigh points of the whole density instead |
 | `mass` | Sample and integrate there |
 """

@@ -139,6 +139,10 @@ def _rising_direction(condition: Condition, points: Array, probes: Probes) -> Ar
     is_monotonic = (changes > 0).any(axis=0) != (changes < 0).any(axis=0)
     if not is_monotonic.any():
         return None
+    if not condition.is_analytic:
+        # Past a kink, a coordinate that seemed idle may take over, as in `max(b)`. So all move alike.
+        signs = np.where((changes < 0).any(axis=0), -1.0 * is_monotonic, 1.0)
+        return np.asarray(probes.lengths * signs / np.linalg.norm(signs))
     shares = np.nan_to_num(changes / _largest(changes))
     weights = is_monotonic * (shares[:_OF_EACH_KIND].mean(axis=0) + 1e-6 * shares.mean(axis=0))
     return np.asarray(probes.lengths * weights / np.linalg.norm(weights))

@@ -3,14 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
 from stanbf.arrays import Array, Generator
 from stanbf.diagnostics import NO_POINT_FOUND, SATURATED
 from stanbf.estimators.afresh import Afresh, integrate_afresh
+from stanbf.estimators.estimate import Diagnostics
 from stanbf.estimators.hmc import hamiltonian_draws
-from stanbf.estimators.mixture import MOST_MIXED_DIMENSIONS
+from stanbf.estimators.regions.common import Whole
 from stanbf.estimators.regions.conditions import Condition
 from stanbf.estimators.regions.region import Region, find_region
 from stanbf.estimators.target import Target
@@ -18,6 +20,11 @@ from stanbf.numerics.conditions import reproducible
 
 _PENALTIES = (1, 3, 10, 30, 100, 1e3, 1e5)
 _MOST_STARTS, _ENOUGH_STARTS = 2000, 100
+# With fewer draws in a region, their share is too rough a guide to the points that it needs.
+_ENOUGH_DRAWS = 20
+_USUAL_ERROR = 0.005
+# A flow that overlaps a density this well shows that it has no funnel, ridge or second mode.
+_SIMPLE = 0.98
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,8 @@ class Sampled:
         names: A label for each coordinate.
         evaluations: A cap on the proposal points.
         may_vanish: It is known to be zero in some places. If not, a density of zero can only be underflow.
+        whole: Its integral with no conditions, if that is known.
+        is_simple: One flow fits it closely.
         is_rough: Take the first estimate, whatever its problems.
     """
 
@@ -37,7 +46,21 @@ class Sampled:
     names: Sequence[str]
     evaluations: int
     may_vanish: bool = False
+    whole: Whole | None = None
+    is_simple: bool = False
     is_rough: bool = False
+
+    @classmethod
+    def of(cls, whole: Whole, diagnostics: Diagnostics | None, *, may_vanish: bool) -> "Sampled":
+        """A density that has been integrated, with the diagnostics of that estimate."""
+        is_simple = (
+            diagnostics is not None
+            and not diagnostics.few
+            and diagnostics.method == "bridge"
+            and diagnostics.overlap > _SIMPLE
+        )
+        draws = np.concatenate(whole.integral.draws)
+        return cls(whole.target, draws, whole.names, whole.evaluations, may_vanish, whole, is_simple)
 
 
 def masses_under(
@@ -63,38 +86,23 @@ def masses_under(
     rng = np.random.default_rng([seed, 0x4E6])
     density = replace(density, draws=density.draws[rng.permutation(len(density.draws))[:_MOST_STARTS]])
     with reproducible():
-        regions = [region for cell in cells if (region := find_region(density.target, density.draws, cell, rng))]
-        if not regions:
-            return [_nothing(density)]
-        if _are_best_taken_together(regions, density.draws):
-            return [_within_walls(density, regions, seed, mcse)]
-        return [_in_a_chart(density, region, seed + number, mcse, rng) for number, region in enumerate(regions)]
+        regions = cache(
+            lambda: [each for cell in cells if (each := find_region(density.target, density.draws, cell, rng))]
+        )
+        is_inside = partial(_in_any, cells)
+        if density.whole and not any(each.is_equality for cell in cells for each in cell):
+            # A linear chart leaves a simple density simple, and is then far more precise.
+            share, aim = float(is_inside(density.draws).mean()), mcse or _USUAL_ERROR
+            is_common = share * len(density.draws) > _ENOUGH_DRAWS
+            is_wanted = is_common and not (density.is_simple and all(region.is_flat for region in regions()))
+            if is_wanted and (found := density.whole.mass_within(is_inside, share, aim, rng)):
+                return [found]
+        found_in = [_in_a_chart(density, region, seed + number, mcse, rng) for number, region in enumerate(regions())]
+        return found_in or [_nothing(density)]
 
 
-def _are_best_taken_together(regions: Sequence[Region], draws: Array) -> bool:
-    """A curved chart bends the density, and walls cut it. Where the draws reach the cells, one set of walls serves all.
-
-    In many dimensions, a curved chart is still better, since it leaves a hierarchy whole.
-    """
-    if any(each.is_equality for region in regions for each in region.whole.conditions):
-        return False
-    has_walls = any(region.walls.conditions for region in regions)
-    is_bent = any(region.chart and not region.chart.is_linear for region in regions)
-    if not (has_walls or (is_bent and draws.shape[1] <= MOST_MIXED_DIMENSIONS)):
-        return False
-    return bool(_in_any(regions, draws).sum() > _ENOUGH_STARTS)
-
-
-def _in_any(regions: Sequence[Region], points: Array) -> Array:
-    return np.asarray(np.any([region.whole.admit(points) for region in regions], axis=0))
-
-
-def _within_walls(density: Sampled, regions: Sequence[Region], seed: int, mcse: float | None) -> Afresh:
-    target = density.target.starting_also_from(*(region.nearest for region in regions))
-    walled = replace(target, log_density=lambda x: np.where(_in_any(regions, x), density.target(x), -np.inf))
-    starts = density.draws[_in_any(regions, density.draws)]
-    found = integrate_afresh(walled, starts, evaluations=density.evaluations, seed=seed, mcse=mcse, names=density.names)
-    return replace(found, draws=np.concatenate(found.draws)[None])
+def _in_any(cells: Sequence[Sequence[Condition]], points: Array) -> Array:
+    return np.asarray(np.any([np.all([each.violation(points) == 0 for each in cell], 0) for cell in cells], axis=0))
 
 
 def _in_a_chart(density: Sampled, region: Region, seed: int, mcse: float | None, rng: Generator) -> Afresh:
@@ -128,7 +136,7 @@ def _in_a_chart(density: Sampled, region: Region, seed: int, mcse: float | None,
     rows = chart.lift(rows)[0] if chart else rows
     if chart and chart.flattening(rng.permutation(rows)) < math.log(SATURATED.limit):
         found = replace(found, problems=(*found.problems, SATURATED.found()))
-    return replace(found, draws=rows[None], modes=())
+    return replace(found, draws=rows[None], modes=(), estimate=None)
 
 
 def _nothing(density: Sampled) -> Afresh:

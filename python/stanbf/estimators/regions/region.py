@@ -27,15 +27,18 @@ class Region:
     Attributes:
         walls: The conditions that the chart does not impose.
         slack: Conditions that no point was seen to break beyond what the chart imposes. They are enforced all the same.
-        whole: All the conditions, as walls.
         nearest: Points in each part of it, in rows. There are none if its boundaries are flat and all in the chart.
     """
 
     chart: Chart | None
     walls: Walls
     slack: Walls
-    whole: Walls
     nearest: Array
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether one linear chart imposes all its conditions."""
+        return not self.walls.conditions and (self.chart is None or self.chart.is_linear)
 
 
 def find_region(target: Target, draws: Array, conditions: Sequence[Condition], rng: Generator) -> Region | None:
@@ -65,7 +68,7 @@ def find_region(target: Target, draws: Array, conditions: Sequence[Condition], r
         return None
     slack = [each for each, shape in zip(local, shapes, strict=True) if not shape or shape.is_relaxed]
     points = nearest() if walls or is_curved else draws[:0]
-    return Region(chart, Walls.of(walls, support, probes), Walls.of(slack, support, probes), whole, points)
+    return Region(chart, Walls.of(walls, support, probes), Walls.of(slack, support, probes), points)
 
 
 def _within(condition: Condition, support: Array, anchor: Array) -> Condition:
