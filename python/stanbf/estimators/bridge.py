@@ -26,7 +26,7 @@ from stanbf.estimators.hierarchy.modes import missed_in_the_few, missed_in_the_m
 from stanbf.estimators.hierarchy.proposal import Hierarchical
 from stanbf.estimators.meng_wong import Solution, average, solve_bridge
 from stanbf.estimators.mixture import Mixture
-from stanbf.estimators.modes import missed_peaks
+from stanbf.estimators.modes import Search, missed_peaks
 from stanbf.estimators.peaks import UNCOVERED, Peak, still_missed, total_mass
 from stanbf.estimators.precision import solve_to_precision
 from stanbf.estimators.proposal import Replicates
@@ -38,6 +38,8 @@ from stanbf.result import agree
 _LEAST_TIP = 1e-10
 # Log ratios within this many of their own deviations are ones that the estimate could have seen.
 _DEVIATIONS_COVERED = 4
+# Proposal points far outnumber the draws, so the bridge weighs them in full up to this many times those ratios.
+_SEEN_BY_POINTS = 3
 
 
 def bridge(
@@ -94,7 +96,7 @@ def _findings(
     # The far ends of a ridge, which needed a mixture, are left to the draws however good the overlap is.
     leans_on_draws = overlap <= GOOD_OVERLAP or any(isinstance(each.proposal, Mixture) for each in samples)
     problems = convergence.problems(LEANING_ESS if leans_on_draws else LOW_ESS.limit)
-    peaks, missed_mass = _missed(target, points, folds, whole.log_z, known, rng)
+    peaks, missed_mass = _missed(target, points, folds, whole, known, rng)
     return Findings(
         method="bridge",
         solution=whole,
@@ -157,10 +159,11 @@ def _balanced(folds: Folds, samples: Sequence[Replicates]) -> list[Solution]:
 
 
 def _missed(
-    target: Target, points: Array, folds: Folds, log_z: float, known: Sequence[Peak], rng: Generator
+    target: Target, points: Array, folds: Folds, whole: Solution, known: Sequence[Peak], rng: Generator
 ) -> tuple[list[Peak], float]:
     """The peaks that the proposal does not cover, and their relative mass or, if more, that of the known ones."""
     # A rough proposal is far too low at some ordinary draws too. Quantiles ignore one chain in a mode of its own.
+    log_z = whole.log_z
     low, high = np.quantile(folds.at_draws[0], [0.31, 0.69])
     ceiling = log_z + math.log(UNCOVERED) + _DEVIATIONS_COVERED * float(high - low)
     draws, proposal = points.reshape(-1, points.shape[2]), folds.samples[0].proposal
@@ -173,6 +176,12 @@ def _missed(
         peaks = missed_in_the_few(proposal, some, ceiling, folds.search, rng)
         peaks += missed_in_the_many(proposal, some, log_z, rng)
     else:
-        peaks = missed_peaks(target, draws, log_covered, folds.search, rng)
+        # Along a ridge the draws make up for the proposal, as far as most chains have gone.
+        reached = float(np.quantile(folds.at_draws[0].max(axis=1), 0.8, method="higher"))
+        search = Search(
+            ridges_above=max(reached - ceiling, math.log(_SEEN_BY_POINTS)),
+            least_on_a_ridge=log_z + math.log(whole.error / 4),
+        )
+        peaks = missed_peaks(target, draws, log_covered, search, rng)
     forgotten = still_missed(known, target, log_covered, rng)
     return peaks, float(np.maximum(total_mass(peaks, log_z), total_mass(forgotten, log_z)))

@@ -1,5 +1,6 @@
 """The search for posterior mass that a proposal lacks because every chain missed it. No check on draws can see it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,12 +27,14 @@ class Search:
     Attributes:
         effort: Multiplies the starts, and the peaks that are weighed.
         differences: Without gradients, each step costs one density for every dimension. This bounds their total.
-        on_ridges: Also weigh the mass that lies just beyond the proposal, where a bridge would have its draws.
+        ridges_above: Mass with no peak counts only where the log density is this much above what is covered.
+        least_on_a_ridge: A piece of such mass counts only if its log is above this.
     """
 
     effort: int = 1
     differences: int = 150_000
-    on_ridges: bool = False
+    ridges_above: float = 0.0
+    least_on_a_ridge: float = -math.inf
 
 
 def missed_peaks(
@@ -52,7 +55,7 @@ def missed_peaks(
     if target.gradient is None:
         affordable = max(4, search.differences // (_ITERATIONS * len(scales)))
         starts = _most_promising(starts, free.finite(starts), log_covered(in_order(starts)), affordable)
-    trail: list[Array] | None = [] if search.on_ridges and len(scales) <= MOST_MIXED_DIMENSIONS else None
+    trail: list[Array] | None = None if target.is_costly or len(scales) > MOST_MIXED_DIMENSIONS else []
     ends, heights = climb(free, starts, scales, _ITERATIONS, trail)
     ends = in_order(ends)
     is_new = np.isfinite(heights) & (heights > log_covered(ends)) & ~_is_overflow(free, ends, draws[0], scales)
@@ -61,8 +64,16 @@ def missed_peaks(
     peaks = peaks_near(target, distinct, draws, log_covered, rng)
     if trail:
         paths = np.stack(trail)
-        pieces = missed_ridges(target, in_order(paths[..., :-1]), paths[..., -1], draws, log_covered, rng)
-        peaks += [confirmed(each, free, draws, rng) for each in pieces if not any(p.holds(each.place) for p in peaks)]
+        pieces = missed_ridges(
+            target,
+            in_order(paths[..., :-1]),
+            paths[..., -1],
+            draws,
+            peaks,
+            lambda x: log_covered(x) + search.ridges_above,
+            rng,
+        )
+        peaks += [confirmed(each, free, draws, rng) for each in pieces if each.log_mass > search.least_on_a_ridge]
     return peaks
 
 
@@ -83,7 +94,7 @@ def peaks_near(target: Target, points: Array, draws: Array, log_covered: ArrayFu
         place, root = ends[highest], laplace_root(free, ends[highest], widths[:, highest].max(axis=0))
         peaks.append(confirmed(weighed(target, place, root, log_covered, rng), free, draws, rng))
         unseen[highest] = False
-        unseen &= [not peaks[-1].holds(end) for end in ends]
+        unseen &= ~peaks[-1].holds(ends)
     return peaks
 
 

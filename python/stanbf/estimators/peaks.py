@@ -39,10 +39,11 @@ class Peak:
     log_mass: float
     is_real: bool = True
 
-    def holds(self, point: Array) -> bool:
-        """Whether a point, (dimension,), lies within its bulk."""
+    def holds(self, points: Array) -> Array:
+        """Whether each point, (n, dimension), lies within its bulk."""
         assert self.root is not None
-        return bool(np.sum(np.linalg.lstsq(self.root, np.nan_to_num(point - self.place))[0] ** 2) <= 4 * len(point))
+        standard = np.linalg.lstsq(self.root, np.nan_to_num(points - self.place).T)[0]
+        return np.asarray(np.sum(standard**2, axis=0) <= 4 * len(self.place))
 
 
 def total_mass(peaks: Iterable[Peak], log_z: float) -> float:

@@ -5,6 +5,7 @@ no volume left. So it is weighed where climbs cross between what is covered and 
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -16,14 +17,20 @@ from stanbf.estimators.target import Target
 
 _MOST_CROSSINGS, _MOST_WEIGHED = 32, 8
 # A crossing is worth weighing if its log density is within this of the lowest draw's.
-_FAR_BELOW = 10
+_FAR_BELOW = 6
 # Each round fits a Student t to the mass that is not covered, from this many points of the last.
 _ROUNDS, _POINTS = 2, 512
 _WIDENING = 1.3
 
 
 def missed_ridges(
-    target: Target, trail: Array, heights: Array, draws: Array, log_covered: ArrayFunction, rng: Generator
+    target: Target,
+    trail: Array,
+    heights: Array,
+    draws: Array,
+    peaks: Sequence[Peak],
+    log_covered: ArrayFunction,
+    rng: Generator,
 ) -> list[Peak]:
     """Pieces of mass that is not covered, beside the paths of some climbs.
 
@@ -32,6 +39,7 @@ def missed_ridges(
         trail: Where each climb was after each step, (step, climb, dimension).
         heights: The log density there, (step, climb).
         draws: Posterior draws, (n, dimension).
+        peaks: Those that have been weighed already.
         log_covered: The highest log density that is covered at each of some points.
         rng: Gives the importance samples.
     """
@@ -47,11 +55,17 @@ def missed_ridges(
     # The highest lie deep in a neck, and those with the most volume may be any of the rest.
     points = np.vstack([points[: _MOST_WEIGHED // 2], rng.permutation(points[_MOST_WEIGHED // 2 :])])[:_MOST_CROSSINGS]
     pieces: list[Peak] = []
+
+    def log_counted(rows: Array) -> Array:
+        """What is covered, or has been weighed."""
+        is_weighed = np.any([peak.holds(rows) for peak in (*peaks, *pieces)], axis=0)
+        return np.where(is_weighed, np.inf, log_covered(rows))
+
     for point in points:
-        if len(pieces) < _MOST_WEIGHED and not any(piece.holds(point) for piece in pieces):
+        if len(pieces) < _MOST_WEIGHED and not any(peak.holds(point[None])[0] for peak in (*peaks, *pieces)):
             widths = widths_around(target, point[None], draws.std(axis=0)).min(axis=0)[0]
-            centre, root = _fitted(target, point, laplace_root(target, point, widths, passes=1), log_covered, rng)
-            pieces.append(weighed(target, centre, root, log_covered, rng))
+            centre, root = _fitted(target, point, laplace_root(target, point, widths, passes=1), log_counted, rng)
+            pieces.append(weighed(target, centre, root, log_counted, rng))
     return pieces
 
 
