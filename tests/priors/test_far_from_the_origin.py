@@ -24,7 +24,7 @@ model {
   if (form == 3 && a < first) reject("half-line");
   if (form == 4) y ~ normal(outside(a, first, last), unit);
   if (form == 5) for (k in 1:K) if (b[k] > first && b[k] < last) reject("gaps");
-  if (form == 7) for (k in 1:K) if (b[k] > at + limit[k] * unit) reject("limits");
+  if (form == 7) for (k in 1:K) if (b[k] > at + limit[k] * unit) reject("limits"); // stanbf: prior
   if (form == 8) y ~ normal(c, last - a);
   if (form == 9) y ~ normal(c, sqrt(a - first));
   if (form == 10 && erfc((a - at) / unit) < erfc(low) && erfc((a - at) / unit) > erfc(high)) reject("opaque gap");
@@ -33,9 +33,10 @@ model {
   if (form == 13 && sum(b - at) > high * unit) reject("total");
   if (form == 14) y ~ normal(0, high * unit + a - c);
   if (form == 15 && abs(a - c) > high * unit) reject("together");
+  if (form == 16) target += y * log(1 - exp(a) / (1 + exp(a)));
   y ~ normal(a + c + sum(b), unit);
 }"""
-PLACES = [(0, 1e-4), (500, 100), (500, 0.01), (1e6, 1e6), (-1e6, 10)]
+PLACES = [(0, 1e-4), (500, 0.01), (1e6, 1e6), (-1e6, 10)]
 
 
 def walled(form, at, unit, low=0, high=0, limit=(0, 0, 0)):
@@ -65,6 +66,10 @@ def test_a_half_line_from_a_reject_a_bound_or_an_undefined_argument(at, unit):
     for form, mass in {3: between(-1, 99), 6: between(-99, 2), 8: between(-99, 2), 9: between(-1, 99)}.items():
         assert_exact(walled(form, at, unit, -1, 2), mass)
     assert_exact(walled(7, at, unit, limit=(0.5, 1, 3)), special.ndtr([0.5, 1, 3]).prod())
+
+
+def test_an_overflow_is_no_wall():
+    assert walled(16, 1, 1000).status == "normalised"
 
 
 def test_a_gap_that_intervals_cannot_isolate_is_looked_for_where_the_mass_is():

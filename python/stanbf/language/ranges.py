@@ -436,7 +436,7 @@ def _only_adds(term: Term) -> bool:
 
 def _of_data(value: object) -> Interval:
     try:
-        return Interval.of(np.asarray(value, dtype=float))
+        return Interval() if value is None else Interval.of(np.asarray(value, dtype=float))
     except (TypeError, ValueError):  # It holds tuples.
         return Interval()
 

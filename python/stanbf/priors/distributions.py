@@ -12,7 +12,7 @@ from stanbf.arrays import Array
 
 _ANYWHERE, _POSITIVE, _UNIT = (-math.inf, math.inf), (0.0, math.inf), (0.0, 1.0)
 # The standard distribution and quantile functions of the usual priors, which need no import of `scipy.stats`.
-_USUAL: dict[str, tuple[Callable[..., Array], Callable[..., Array]]] = {
+_USUAL: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
     "norm": (special.ndtr, special.ndtri),
     "t": (special.stdtr, special.stdtrit),
     "cauchy": (lambda z: 0.5 + np.arctan(z) / np.pi, lambda p: np.tan(np.pi * (p - 0.5))),

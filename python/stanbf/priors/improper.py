@@ -130,7 +130,7 @@ def _divergence_in_a_product(
 
 def _unbounded_values(evaluator: Evaluator, point: Array, labels: Collection[str] | None = None) -> dict[str, int]:
     """Where each value that has no bounds is in an unconstrained point: those with `labels`, or of small variables."""
-    found = {}
+    found: dict[str, int] = {}
     for parameter in (each for each in find_parameters(evaluator) if each.kind == "elementwise"):
         if labels is not None or len(parameter.free) <= _MOST_VALUES:
             each = zip(elements(parameter, evaluator, point), parameter.stored, parameter.free, strict=True)

@@ -139,7 +139,7 @@ def _unconstrained(
         above, below = np.log(np.maximum([values - bounds[0], bounds[1] - values], 0))
         logit = np.clip(above - below, -_FURTHEST_LOGIT, _FURTHEST_LOGIT)
         log = np.clip(np.where(has_lower, above, below), -_FURTHEST_LOG, _FURTHEST_LOG)
-        return np.select([has_lower & has_upper, has_lower | has_upper], [logit, log], values)
+        return np.asarray(np.select([has_lower & has_upper, has_lower | has_upper], [logit, log], values))
     if not parameter.variable.declared.find("bound"):
         return values
     rows, ends = points.copy(), []

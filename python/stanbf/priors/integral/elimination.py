@@ -202,7 +202,8 @@ def _telling_draws(neighbours: list[Parameter], remainder: Remainder, *, is_piec
     For a piecewise integral they are the extremes of many more draws, and some ordinary ones are added.
     """
     draws = typical_values(neighbours, remainder, THOROUGH if is_piecewise else _FEW_DRAWS)
-    chosen = [pick(draws[:, each.free]) // len(each.free) for each in neighbours for pick in (np.argmin, np.argmax)]
+    picks = (np.argmin, np.argmax)
+    chosen = [int(pick(draws[:, each.free])) // len(each.free) for each in neighbours for pick in picks]
     if is_piecewise:
         chosen += range(_MOST_TESTS - len(chosen))
     return np.asarray(draws[np.unique(chosen)])

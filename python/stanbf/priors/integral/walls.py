@@ -11,7 +11,7 @@ import numpy as np
 from stanbf.arrays import Array
 from stanbf.language.flow import Flow, Names, joined
 from stanbf.language.terms import Call, Term
-from stanbf.priors.integral.breaks import points_in_each_piece
+from stanbf.priors.integral.breaks import holding, points_in_each_piece
 from stanbf.priors.integral.draws import THOROUGH, draw_with_ancestors
 from stanbf.priors.integral.remainder import Factor, Remainder
 from stanbf.priors.roles.findings import Findings
@@ -28,11 +28,15 @@ _MOST_ASKED = 200
 class _Doubt:
     """The parameters of an argument that may be invalid, their unconstrained `places`, and values, (draw, place)."""
 
-    names: Names
+    parameters: list[Parameter]
     places: Array
     values: Array
     #: Whether the argument is that of a root or a log.
     is_rooted: bool
+
+    @property
+    def names(self) -> Names:
+        return frozenset(parameter.name for parameter in self.parameters)
 
 
 def find_walls(
@@ -60,8 +64,7 @@ def find_walls(
         culprits = {each.name for each in holding if _fails(each, on, start, found, evaluator)}
         names = joined(_arguments_with(name, term) for name in culprits).parameters
         for doubt in own:
-            rows = varied(start, doubt.places, doubt.values)
-            if not doubt.names <= names and _fails_at(rows, doubt, on, found, evaluator):
+            if not doubt.names <= names and _fails_at(start, doubt, on, found, evaluator):
                 culprits |= doubt.names
                 names |= joined(_arguments_with(name, term) for name in doubt.names).parameters
         if not culprits:
@@ -89,7 +92,7 @@ def _doubtful_arguments(found: Findings, suspects: list[Parameter], unconfined: 
             # Such a wall costs only a quadrature, so it is looked for in gaps and tails that no draw reaches too.
             anywhere = [Factor(names, is_wall=True)]
             points = np.vstack([points_in_each_piece(own[0], anywhere, unconfined, unconfined.probes[0], 4), points])
-        doubts.append(_Doubt(frozenset(each.name for each in own), places, points[:, places], names in ranges.rooted))
+        doubts.append(_Doubt(own, places, points[:, places], names in ranges.rooted))
     return doubts
 
 
@@ -132,26 +135,35 @@ def _fails(parameter: Parameter, on: list[Term], start: Array, found: Findings, 
             rejections.is_misshapen(reason) and not is_delicate
         ):
             reasons.append(reason)
-    return _show_a_wall(values, reasons, under_a_root=under_a_root)
+    return bool(under_a_root and np.isnan(values).any()) or _show_a_wall(reasons, under_a_root=under_a_root)
 
 
-def _fails_at(rows: Array, doubt: _Doubt, on: list[Term], found: Findings, evaluator: Evaluator) -> bool:
-    """Whether the program is undefined at any of these points, other than by rounding or overflow."""
-    under_a_root = any(_is_under_a_root(name, on, found) for name in doubt.names)
-    # The root may also be of parameters and settings together, in an argument of one of Stan's distributions.
-    given = joined(call.given for term in on for call in term.calls if call.inner is None)
-    under_a_root |= (
-        doubt.is_rooted
-        and doubt.names <= given.parameters
-        and not any(_arguments_with(name, term).inputs & found.echoes for name in doubt.names for term in on)
-    )
-    values, reasons = evaluator.values(on, rows), []
+def _fails_at(start: Array, doubt: _Doubt, on: list[Term], found: Findings, evaluator: Evaluator) -> bool:
+    """Whether the program is undefined for any of the doubt's values, other than by rounding or overflow."""
+    rows = varied(start, doubt.places, doubt.values)
+    failing = rows[~np.isfinite(evaluator.values(on, rows))][:_MOST_ASKED]
     # A batch gives one reason for each statement, and that of an overflow would hide the others.
-    for row in rows[~np.isfinite(values)][:_MOST_ASKED] if evaluator.density.rejections else ():
-        evaluator.values(on, row[None])
-        reasons += evaluator.density.rejections
-    reasons = [reason for reason in reasons if _is_invalid(reason, found, under_a_root=under_a_root)]
-    return _show_a_wall(values, reasons, under_a_root=under_a_root)
+    for row in failing:
+        is_nan = np.isnan(evaluator.values(on, row[None])[0])
+        reasons = evaluator.density.rejections
+        may_be_a_root = is_nan or any("nan" in each or rejections.is_from_arithmetic(each) for each in reasons)
+        under_a_root = may_be_a_root and _leaves_a_root(row, doubt, on, found, evaluator)
+        invalid = [reason for reason in reasons if _is_invalid(reason, found, under_a_root=under_a_root)]
+        if (under_a_root and is_nan) or _show_a_wall(invalid, under_a_root=under_a_root):
+            return True
+    return False
+
+
+def _leaves_a_root(point: Array, doubt: _Doubt, on: list[Term], found: Findings, evaluator: Evaluator) -> bool:
+    """Whether a root or log that the observations have no part in is outside its domain. Overflow gives NaN too."""
+    given = joined(call.given for term in on for call in term.calls if call.inner is None)
+    inputs = joined(_arguments_with(name, term) for name in doubt.names for term in on).inputs
+    is_in_an_argument = doubt.names <= given.parameters and not inputs & found.echoes
+    if not (doubt.is_rooted and (is_in_an_argument or any(_is_under_a_root(name, on, found) for name in doubt.names))):
+        return False
+    values = evaluator.constrain(point[None])[0]
+    at_point = {p.name: holding(values[p.stored], p)._replace(parameters=doubt.names) for p in doubt.parameters}
+    return doubt.names in found.forms.ranges.in_model(at_point, on).rooted
 
 
 def _is_invalid(reason: str, found: Findings, *, under_a_root: bool) -> bool:
@@ -166,9 +178,7 @@ def _is_a_guard(reason: str, found: Findings) -> bool:
     return any(term.switch.in_function and not term.flow.inputs & found.echoes for term in guards)
 
 
-def _show_a_wall(values: Array, reasons: list[str], *, under_a_root: bool) -> bool:
-    if under_a_root and np.isnan(values).any():
-        return True
+def _show_a_wall(reasons: list[str], *, under_a_root: bool) -> bool:
     of_arguments = (reason for reason in reasons if not rejections.is_about_the_variate(reason))
     return any(under_a_root or not rejections.is_from_arithmetic(reason) for reason in of_arguments)
 
