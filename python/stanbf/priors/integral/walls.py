@@ -3,6 +3,7 @@
 A value that merely gives the observations no density is another matter. It keeps its prior mass.
 """
 
+import re
 from dataclasses import dataclass
 from functools import partial
 
@@ -22,6 +23,8 @@ from stanbf.priors.running.geometry import Parameter
 # Unconstrained values to try. The first few are too near zero for rounding to spoil a matrix.
 _NEAR, _FAR = np.array([-0.3, 0.3, -1.0, 1.0, -2.0, 2.0]), np.array([-5.0, 5.0, -15.0, 15.0])
 _MOST_ASKED = 200
+# These can take milliseconds for each point, so a term that holds one is tried on fewer draws.
+_COSTLY, _FEW_DRAWS = re.compile(r"cholesky_decompose|gp_|inverse|determinant|eigen|laplace_marginal|dlm|hmm_"), 512
 
 
 @dataclass(frozen=True)
@@ -140,7 +143,9 @@ def _fails(parameter: Parameter, on: list[Term], start: Array, found: Findings, 
 
 def _fails_at(start: Array, doubt: _Doubt, on: list[Term], found: Findings, evaluator: Evaluator) -> bool:
     """Whether the program is undefined for any of the doubt's values, other than by rounding or overflow."""
-    rows = varied(start, doubt.places, doubt.values)
+    flow, calls = joined(term.flow for term in on or found.forms.terms), (c for term in on for c in term.calls)
+    is_costly = any(map(_COSTLY.search, flow.operations | {call.distribution for call in calls}))
+    rows = varied(start, doubt.places, doubt.values[:_FEW_DRAWS] if is_costly else doubt.values)
     failing = rows[~np.isfinite(evaluator.values(on, rows))][:_MOST_ASKED]
     # A batch gives one reason for each statement, and that of an overflow would hide the others.
     for row in failing:
