@@ -116,3 +116,33 @@ def test_a_skewed_density_is_integrated_from_far_starts():
     found = integrate_afresh(target, starts, evaluations=2**14, seed=1, mcse=None, names="abcdefgh")
     assert found.problems == ()
     assert_close(found.log_value, found.mcse, 8 * gammaln(0.5))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("seed", range(2, 22))
+def test_no_seed_misses_the_second_branch(seed):
+    means, conditions, truth = CASES["two branches"]
+    found = mass(means, *conditions, seed=seed)
+    assert found.problems == ()
+    assert_close(found.log_value, found.mcse, truth)
+
+
+def test_a_kink_hides_no_part_of_a_region():
+    """Near the draws, the largest value is always the first. Far out, any of the three may be."""
+    found = mass([0, -6, -6], (lambda x: x.max(axis=1), -INF, -5), is_analytic=False)
+    assert found.problems == ()
+    assert_close(found.log_value, found.mcse, log_ndtr(-5) + 2 * log_ndtr(1))
+
+
+def test_a_point_on_a_maximum_counts_each_value_that_can_be_the_largest():
+    means = np.array([0.0, -5.0])
+    found = mass(means, (lambda x: x.max(axis=1), -4, -4), is_analytic=False)
+    assert found.problems == ()
+    assert_close(found.log_value, found.mcse, math.log(stats.norm.pdf(-4 - means) @ stats.norm.cdf(-4 - means[::-1])))
+
+
+def test_a_region_in_which_the_density_underflows_is_not_ruled_out():
+    target = Target(lambda x: np.log(stats.norm.pdf(x[:, 0])), np.negative)
+    density = Sampled(target, np.random.default_rng(1).normal(size=(2000, 1)), ["x"], 2**13)
+    (found,) = masses_under(density, [[Condition(first, 60, INF, "x")]], seed=1, mcse=None)
+    assert [problem.code for problem in found.problems] == ["no_point_found"]

@@ -42,6 +42,8 @@ _MORE_FOR_IMPORTANCE, _USUAL_EVALUATIONS = 3, 2**16
 # More draws also give a better proposal. In judging what is out of reach, that is allowed to gain this much.
 _GAIN_FROM_FITTING = 8
 _DRAWS_HANDED_ON = 8
+# Less missed mass than this is left to the error, since importance sampling would seldom be more precise.
+_WORTH_COUNTING = 2e-4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -177,14 +179,17 @@ class _Policy(Generic[_C]):
     trials: list[Trial[_C]] = field(default_factory=list)
 
     def until_accepted(self, chains: _C, method: Method, mcse: float | None = None) -> Trial[_C]:
-        """An estimate by that method and, if a bridge fails, by importance sampling."""
+        """An estimate by that method and, if a bridge fails or lacks some mass, by importance sampling."""
         trial = self._attempt(chains, method, mcse)
         has_room = self.attempts > (1 if mcse else len(self.trials))
-        if not trial.curable or method == "importance" or not has_room:
+        if not (trial.curable or _lacks_mass(trial)) or method == "importance" or not has_room:
             return trial
         heading = f"{self._heading(trial)}: importance sampling"
         with nullcontext() if self.is_quiet else progress.step(heading, long=True):
             later = self._attempt(chains, "importance", mcse)
+        if not trial.curable:
+            is_better = not later.problems and _estimate_of(later).mcse < _estimate_of(trial).mcse
+            return later if is_better or MISSED_MODE.code in later.curable else trial
         # Where both fail, the bridge's problems say more about the cause.
         return _to_report(trial, later) if later.curable else later
 
@@ -277,7 +282,7 @@ class _Policy(Generic[_C]):
                 # An attempt that failed may lack mass. But what it lacked must be more than rounding error.
                 with reproducible():
                     rng = np.random.default_rng(self.seed)
-                    is_explained = bool(trial.curable) and (
+                    is_explained = bool(trial.curable or _lacks_mass(trial)) and (
                         is_smooth_at(target, np.concatenate(draws), rng)
                         or not is_smooth_at(trial.chains.target, np.concatenate(trial.chains.draws), rng)
                     )
@@ -289,7 +294,13 @@ class _Policy(Generic[_C]):
         return []
 
     def _heading(self, failed: Trial[_C]) -> str:
-        return f"Attempt {len(self.trials) + 1}, after {', '.join(failed.curable)}"
+        return f"Attempt {len(self.trials) + 1}, after {', '.join(failed.curable) or 'some missed mass'}"
+
+
+def _lacks_mass(trial: Trial[_C]) -> bool:
+    """Whether its error is mostly an allowance for mass that it missed, which is better counted."""
+    missed = _estimate_of(trial).diagnostics.missed_mass or 0
+    return missed > max(_WORTH_COUNTING, _estimate_of(trial).mcse / 3)
 
 
 def _to_report(preferred: Trial[_C], other: Trial[_C]) -> Trial[_C]:

@@ -112,6 +112,8 @@ class _Integrand:
         return bool((level & straight).all(axis=0).any())
 
     def _unbounded(self, parameter: Parameter) -> Array:
+        if parameter.kind.endswith("ordered"):
+            return ~parameter.is_logged
         if parameter.kind != "elementwise":
             return np.full(len(parameter.free), parameter.kind.startswith("sum_to_zero"))
         return np.array([element.unbounded for element in elements(parameter, self._remainder.evaluator, self._point)])

@@ -5,7 +5,6 @@ by a loop, an index, a copy, or a transformed parameter.
 """
 
 import math
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -18,6 +17,7 @@ from stanbf.engine.recording import Recording, Slot
 from stanbf.language.terms import Call, Term
 from stanbf.language.tree import Node
 from stanbf.priors.distributions import MULTIVARIATE, UNIVARIATE, location_slot
+from stanbf.priors.integral.order import log_chance_of_order
 from stanbf.priors.integral.remainder import Factor, Remainder, may_mix, terms_in
 from stanbf.priors.running.evaluator import EVERY_SLOT, varied
 from stanbf.priors.running.geometry import SIMPLEXES, Parameter, limits
@@ -158,8 +158,11 @@ def _log_mass(group: list[Parameter], densities: list[_Density], remainder: Rema
         return None
     if kinds == {"elementwise"}:
         return _of_elements(group, own, densities, remainder)
-    if len(group) == len(densities) == 1 and group[0].kind in _ORDERED:
-        return _of_ordered(group[0], densities[0], remainder)
+    if len(group) == 1 and group[0].kind in _ORDERED:
+        is_identical = len(densities) == 1 and all(np.ptp(each.values) == 0 for each in densities[0].arguments)
+        if any(each.call.distribution not in UNIVARIATE or each.call.node.find("truncation") for each in densities):
+            return None
+        return _of_ordered(group[0], densities[0], remainder) if is_identical else _of_unlike(group[0], own, densities)
     if any({MULTIVARIATE.get(density.call.distribution)} != kinds for density in densities):
         return None
     if not densities[0].call.distribution.startswith("lkj"):
@@ -214,12 +217,8 @@ def _is_truncated_at_its_bounds(parameter: Parameter, ends: tuple[Node, ...], re
 
 def _of_ordered(parameter: Parameter, density: _Density, remainder: Remainder) -> ReadOff | None:
     """Values that are identically distributed fall in each of their orders equally often."""
-    law = UNIVARIATE.get(density.call.distribution)
-    identical = all(np.ptp(argument.values) == 0 for argument in density.arguments)
-    if not (law and identical) or density.call.node.find("truncation"):
-        return None
-    size, least = len(parameter.free), _ORDERED[parameter.kind]
-    length = _shape(parameter, remainder)[-1]
+    law, least = UNIVARIATE[density.call.distribution], _ORDERED[parameter.kind]
+    size, length = len(parameter.free), parameter.shape[-1]
     orders = -size / length * float(gammaln(length + 1))
     if least <= law.support[0]:
         return ReadOff([parameter], orders, [])
@@ -229,6 +228,23 @@ def _of_ordered(parameter: Parameter, density: _Density, remainder: Remainder) -
 
     mass = partial(_mass_within, density, bounds, np.arange(size), remainder)
     return ReadOff([parameter], orders, [mass]) if law.in_scipy else None
+
+
+def _of_unlike(parameter: Parameter, own: Array, densities: list[_Density]) -> ReadOff | None:
+    """The mass of ordered vectors whose values have different, fixed distributions. `own` identifies the values."""
+    laws = {}
+    for density in densities:
+        law, variate = UNIVARIATE[density.call.distribution], density.variate
+        if density.call.given.parameters or not law.in_scipy:
+            return None
+        arguments = np.array([each.spread_over(variate.sizes) for each in density.arguments])
+        laws |= {
+            value: (law, list(arguments[..., [at]]) if len(arguments) else [])
+            for at, value in enumerate(variate.values)
+        }
+    vectors, least = own.reshape(parameter.shape[-1], -1).T, _ORDERED[parameter.kind]
+    log_mass = sum(log_chance_of_order([laws[value] for value in vector], least) for vector in vectors)
+    return ReadOff([parameter], log_mass, []) if math.isfinite(log_mass) else None
 
 
 def _mass_within(density: _Density, bounds: ArrayFunction, places: Array, remainder: Remainder, points: Array) -> Array:
@@ -272,11 +288,6 @@ def _collapsed(columns: Array) -> Array:
     return columns[:, :1] if np.all(columns == columns[:, :1]) else columns
 
 
-def _shape(parameter: Parameter, remainder: Remainder) -> list[int]:
-    last = remainder.evaluator.density.names[parameter.stored.max()]
-    return [int(size) for size in re.findall(r"\.(\d+)", last)]
-
-
 def _of_a_box(parameter: Parameter, remainder: Remainder) -> ReadOff | None:
     """With no density, the mass of a parameter is the product of its widths."""
 
@@ -289,7 +300,7 @@ def _of_a_box(parameter: Parameter, remainder: Remainder) -> ReadOff | None:
 
 def _log_volume(parameter: Parameter, remainder: Remainder) -> float | None:
     """The log volume of a simplex, stochastic matrix, unit vector or correlation type. None for any other kind."""
-    shape = _shape(parameter, remainder)
+    shape = parameter.shape
     if parameter.kind in SIMPLEXES:
         count = len(parameter.stored) - len(parameter.free)
         return -count * float(gammaln(len(parameter.stored) / count))
@@ -306,7 +317,7 @@ def _log_volume(parameter: Parameter, remainder: Remainder) -> float | None:
 
 def _measured_lkj_constant(parameter: Parameter, remainder: Remainder) -> float:
     """The log integral of Stan's LKJ density, measured at the identity against the formula. It should be 0."""
-    shape = _shape(parameter, remainder)
+    shape = parameter.shape
     size, count = shape[-1], math.prod(shape[:-2])
     rows = varied(remainder.probes[0], parameter.free, np.zeros((1 + count, 1)))
     # The last free value of each matrix is a partial correlation whose log density is (eta - 1) log(1 - r^2).

@@ -1,6 +1,7 @@
 """Where each parameter lies in the unconstrained vector, and how Stan maps it to its own values."""
 
 import math
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,11 +32,18 @@ class Parameter:
     stored: Array
     #: The parameters that its bounds, offset or multiplier mention.
     shaped_by: frozenset[str]
+    #: Its sizes, those of an array first.
+    shape: tuple[int, ...]
 
     @property
     def name(self) -> str:
         """Its name in the program, without indices."""
         return self.variable.name
+
+    @property
+    def is_logged(self) -> Array:
+        """For ordered vectors, which unconstrained values are logs of gaps. The rest are first values, as they are."""
+        return (np.arange(len(self.free)) % self.shape[-1] > 0) | (self.kind == "positive_ordered")
 
     def log_jacobian_at_zero(self) -> float:
         """Stan's log Jacobian for it where all its unconstrained values are 0. Not for elementwise kinds or tuples."""
@@ -79,7 +87,8 @@ def find_parameters(evaluator: Evaluator) -> list[Parameter]:
         else:
             kind = "tuple" if variable.is_tuple else variable.kinds.pop()
         shaped_by = program.flow_of(variable.declared.find("bound")).parameters
-        found.append(Parameter(variable, kind, places, values, shaped_by))
+        shape = tuple(int(size) for size in re.findall(r"\.(\d+)", density.names[values.max()]))
+        found.append(Parameter(variable, kind, places, values, shaped_by, shape))
     return found
 
 
