@@ -115,7 +115,8 @@ def test_a_mode_far_out_in_a_heavy_tail_is_found():
     draws = np.random.default_rng(1).standard_cauchy((4, 1000, 1)).clip(-30, 30)
     found = bridge_sampling(draws, log_density, seed=1)
     truth = stats.cauchy.logpdf(1e6, 0, 4)
-    assert not found.reliable or abs(found.log_integral - truth) < 4 * found.mcse < 0.08
+    assert found.problems == ()
+    assert_close(found.log_integral, found.mcse, truth)
 
 
 def test_mass_beyond_a_gap_is_counted_though_a_climb_leaps_over_it():

@@ -55,6 +55,13 @@ def constants(prior):
             log_integral(lambda rho: 0.75 * (1 - rho**2) * stats.norm.pdf(Y, rho), -1, 1),
         ),
         ("ordered[3] c;", "c ~ std_normal();", "sum(c)", -1.791759, stats.norm.logpdf(Y, 0, 2)),
+        (
+            "ordered[2] c;",
+            "c ~ normal([1e5 + 1, 1e5]', 0.5);",
+            "c[1] + c[2] - 2e5",
+            stats.norm.logcdf(-(2**0.5)),
+            stats.norm.logpdf(Y, 1, 1.5**0.5),
+        ),
         ("sum_to_zero_vector[4] z;", "z ~ std_normal();", "z[1]", -0.918939, stats.norm.logpdf(Y, 0, 1.75**0.5)),
         ("real<lower=0, upper=10> s;", "", "s", 2.302585, math.log(stats.norm.cdf(Y) / 10)),
     ],

@@ -7,7 +7,6 @@ from stanbf.language.program import Program
 from stanbf.language.switches import Switch
 from stanbf.language.terms import Term
 from stanbf.priors.integral.constant import Integrated, with_their_constants
-from stanbf.priors.integral.joint import is_normalised
 from stanbf.priors.integral.remainder import Step
 from stanbf.priors.roles.findings import Findings
 from stanbf.priors.roles.rules import Role, Rule
@@ -132,7 +131,7 @@ def reshaping_notes(steps: list[Step], program: Program, about: str | None = Non
 
 
 def _undefined_value_notes(steps: list[Step]) -> list[str]:
-    cut = [step for step in steps if not (step.mass and is_normalised(step.mass.log_value, step.mass.error))]
+    cut = [step for step in steps if not step.mass or step.corrects_by(step.mass.log_value)]
     walls = {factor.parameters for step in cut for factor in step.factors if factor.is_wall and not factor.term}
     return [
         f"The program is undefined for some values of {_listed(sorted(names))}, so the prior is confined to the "
@@ -151,7 +150,7 @@ def _prior_of(step: Step, log_constant: float, program: Program) -> ParameterPri
         return ParameterPrior(names, written, None, "improper" if step.mass else "unknown", confined)
     if step.left and not log_constant:
         return ParameterPrior(names, written, None, f"depends on {', '.join(sorted(step.left.parameters))}", confined)
-    constant = 0.0 if is_normalised(log_constant, step.mass.error) else log_constant
+    constant = log_constant if step.corrects_by(log_constant) else 0.0
     return ParameterPrior(names, written, constant, step.method, confined)
 
 

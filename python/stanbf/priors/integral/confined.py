@@ -12,7 +12,7 @@ from stanbf.priors.integral.draws import THOROUGH, draw_prior, draws_at_once
 from stanbf.priors.integral.remainder import Factor, Mass, Remainder
 from stanbf.priors.running.geometry import Parameter
 
-# A wall that this many effective draws pass removes about a 2000th of the mass or less, which no estimate could show.
+# A wall that this many effective draws pass is left out of the integral, and adds to its error.
 _FEWEST_EFFECTIVE = 2000
 # The error to aim for, and the largest at which sequential Monte Carlo would do no better.
 _WANTED_ERROR, _MAX_ERROR = 0.002, 0.01
@@ -24,8 +24,9 @@ class Confinement:
     """What a group's walls do to its prior.
 
     Attributes:
-        idle: The walls that remove no mass to speak of.
-        mass: The group's integral, if no wall is idle and the draws establish it.
+        idle: The walls that no draw broke.
+        mass: With idle walls, the share that they let through: 1, within about one draw. Otherwise the group's
+            integral, if the draws establish it.
     """
 
     idle: list[Factor]
@@ -51,7 +52,7 @@ def confine(group: list[Parameter], remainder: Remainder, seed: int) -> Confinem
             return Confinement([])
         effective = _effective_size(log_weights)
         if idle and effective >= _FEWEST_EFFECTIVE:
-            return Confinement(idle)
+            return Confinement(idle, Mass(0.0, 1 / effective))
         if wanted == THOROUGH:
             # The size is fixed by the first draws, since to stop at an error that looks small would understate it.
             variance = THOROUGH / effective - 1

@@ -11,9 +11,8 @@ from stanbf.language.program import Program
 from stanbf.language.switches import Switch
 from stanbf.numerics.conditions import reproducible
 from stanbf.priors.integral.elimination import eliminate
-from stanbf.priors.integral.joint import is_normalised
 from stanbf.priors.integral.probes import with_probes
-from stanbf.priors.integral.remainder import Factor, Remainder, Step
+from stanbf.priors.integral.remainder import Factor, Remainder, Step, is_normalised
 from stanbf.priors.integral.walls import find_walls
 from stanbf.priors.roles.findings import Findings
 from stanbf.priors.roles.rules import Rule
@@ -125,14 +124,14 @@ def _verdict(program: Program, steps: list[Step]) -> Prior:
     """Add up the steps' constants, and say whether the prior is normalised, corrected, improper or unknown."""
     corrections, variance = [], 0.0
     for step, log_constant in with_their_constants(steps):
-        error = step.mass.error if step.mass else 0.0
-        if not is_normalised(log_constant, error):
+        is_corrected = step.corrects_by(log_constant)
+        variance += (step.mass.error if step.mass and is_corrected else step.wall_error) ** 2
+        if is_corrected:
             nodes = [term.caller for term in step.terms] or [p.variable.declared for p in step.parameters]
             places = tuple(dict.fromkeys(map(program.place, nodes)))
             corrections.append(Correction(tuple(p.name for p in step.parameters), places, log_constant, step.method))
-            variance += error**2
     total, mcse = math.fsum(correction.log_constant for correction in corrections), math.sqrt(variance)
-    if is_normalised(total, mcse):
+    if is_normalised(total, mcse) and not any(step.wall_error for step in steps):
         corrections, total, mcse = [], 0.0, 0.0
 
     improper = tuple(found for step in reversed(steps) for found in _improper_in(step, program))

@@ -32,9 +32,9 @@ def eliminate(remainder: Remainder, seed: int) -> Iterator[Step]:
             group, own_seed = remainder.group_of(remainder.parameters[-1]), (seed + len(remainder.parameters)) % 2**32
             confinement = confine(group, remainder, own_seed)
             if confinement.idle:
-                remainder = replace(remainder, factors=[f for f in remainder.factors if f not in confinement.idle])
-                continue
-            step = _sampled_step(group, confinement.mass or sampled(group, remainder, own_seed), remainder)
+                step = Step([], confinement.idle, confinement.mass, "sampling")
+            else:
+                step = _sampled_step(group, confinement.mass or sampled(group, remainder, own_seed), remainder)
         yield step
         remainder = remainder.after(step)
     for factor in remainder.factors:

@@ -14,8 +14,6 @@ from stanbf.priors.running.evaluator import varied
 from stanbf.priors.running.geometry import Parameter, elements, find_parameters, log_jacobian
 from stanbf.result import agree
 
-# A sampled constant within its error of zero counts as zero only if that error is below this.
-_FINE_ENOUGH = 0.003
 _MAX_ERROR = 0.05
 _VALUES_AT_ONCE = 4_000_000
 _PROPOSALS = 2**17
@@ -57,15 +55,6 @@ def sampled(group: list[Parameter], remainder: Remainder, seed: int) -> Mass | N
     if not bridged.reliable or not agree(gap, error) or bridged.mcse > _MAX_ERROR:
         return None
     return Mass(bridged.log_integral, bridged.mcse)
-
-
-def is_normalised(log_constant: float, error: float) -> bool:
-    """Whether a log integral is 0 within its error, and that error is small enough for this to mean something.
-
-    >>> is_normalised(0.001, error=0.001), is_normalised(0.001, error=0.1)
-    (True, False)
-    """
-    return agree(log_constant, error, size=100) and error < _FINE_ENOUGH
 
 
 class _Integrand:

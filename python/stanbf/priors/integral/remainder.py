@@ -12,6 +12,10 @@ from stanbf.language.terms import Term
 from stanbf.priors.roles.forms import MIXING, Forms
 from stanbf.priors.running.evaluator import Evaluator
 from stanbf.priors.running.geometry import Parameter
+from stanbf.result import agree
+
+# A sampled constant within its error of zero counts as zero only if that error is below this.
+_FINE_ENOUGH = 0.003
 
 _EXPONENTIAL = re.compile("exp|inv_logit|inv_cloglog|tanh|power|pow$|_jacobian|_constrain")
 
@@ -62,6 +66,18 @@ class Step:
     def terms(self) -> list[Term]:
         """The program's own terms among the factors that were integrated."""
         return terms_in(self.factors)
+
+    @property
+    def wall_error(self) -> float:
+        """The error of its mass, if draws measured what a wall removes. Such a mass has no reason to be exactly 1."""
+        is_measured = self.method == "sampling" and any(factor.is_wall for factor in self.factors)
+        return self.mass.error if self.mass and is_measured else 0.0
+
+    def corrects_by(self, log_constant: float) -> bool:
+        """Whether its log constant is to be told from 0."""
+        if self.wall_error:
+            return log_constant != 0
+        return not is_normalised(log_constant, self.mass.error if self.mass else 0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,6 +153,15 @@ class Remainder:
         for _ in self.parameters:
             names = names.union(*(link for link in links if link & names))
         return [other for other in self.parameters if other.name in names]
+
+
+def is_normalised(log_constant: float, error: float) -> bool:
+    """Whether a log integral is 0 within its error, and that error is small enough for this to mean something.
+
+    >>> is_normalised(0.001, error=0.001), is_normalised(0.001, error=0.1)
+    (True, False)
+    """
+    return agree(log_constant, error, size=100) and error < _FINE_ENOUGH
 
 
 def terms_in(factors: Iterable[Factor]) -> list[Term]:
