@@ -6,7 +6,7 @@ adaptation comes first, and the estimate uses fresh points alone.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,13 +17,16 @@ from stanbf.estimators.choice import Budget, first_hierarchy, fit_flow_to, is_a_
 from stanbf.estimators.convergence import Convergence, assess
 from stanbf.estimators.estimate import BridgeEstimate, Findings, judged, require_finite
 from stanbf.estimators.explore import NEGLIGIBLE, UNSEEN, Explored, covered_by, explore_all, explore_few
+from stanbf.estimators.flow.proposal import Flow
 from stanbf.estimators.hierarchy.modes import missed_in_the_many
 from stanbf.estimators.meng_wong import solve_importance
+from stanbf.estimators.mixture import MOST_MIXED_DIMENSIONS
 from stanbf.estimators.peaks import Peak, still_missed, total_mass
 from stanbf.estimators.precision import solve_to_precision
 from stanbf.estimators.proposal import Replicates, even_normals
 from stanbf.estimators.target import Target
 from stanbf.numerics.conditions import reproducible
+from stanbf.result import agree
 
 _REPLICATES = 32
 _WITNESSES = 400
@@ -73,12 +76,21 @@ def importance_sampling(
     with reproducible():
         log_p = np.stack([target(chain) for chain in draws])
         convergence, kept = assess(draws, log_p, names), usable_chains(draws)
+        tried: list[tuple[BridgeEstimate, _Plan]] = []
         for plan in _plans(target, draws[kept], log_p[kept], evaluations, rng):
             estimate = judged(_findings(target, plan, draws[kept], convergence, mcse, known, rng), names, seed)
             known = estimate.peaks
-            if estimate.reliable:
+            # A proposal that fails can only lack mass, so a later one that finds less lacks some too.
+            if not (estimate.reliable and any(_is_below(estimate, earlier) for earlier, _ in tried)):
+                tried.append((estimate, plan))
+            if tried[-1][0].reliable:
                 break
-        return estimate, _resampled(target, plan, log_p.size, rng).reshape(draws.shape)
+        estimate, plan = tried[-1]
+        return replace(estimate, peaks=tuple(known)), _resampled(target, plan, log_p.size, rng).reshape(draws.shape)
+
+
+def _is_below(estimate: BridgeEstimate, other: BridgeEstimate) -> bool:
+    return not agree(min(estimate.log_integral - other.log_integral, 0), math.hypot(estimate.mcse, other.mcse))
 
 
 def usable_chains(draws: Array) -> Array | slice:
@@ -141,20 +153,25 @@ def _witnesses(draws: Array) -> Array:
 def _plans(target: Target, draws: Array, log_p: Array, evaluations: int, rng: Generator) -> Iterator[_Plan]:
     """A hierarchical proposal if that fits better and the many have one mode, or else one in all the coordinates.
 
-    Where it is not clear which is better, the first is followed by the other.
+    Where it is not clear which is better, or the dimension is small, the first is followed by the other.
     """
     fault, rows = size_fault(*draws.shape, sparse=False), draws.reshape(log_p.size, -1)
     flow = None if fault or rows.shape[1] > _MOST_ADAPTED else fit_flow_to(target, draws, log_p)
     hierarchy = first_hierarchy(target, draws, 4 * evaluations, rng)
-    witnesses, log_z, elsewhere = _witnesses(rows), 0.0, list[Peak]()
+    witnesses, log_z, elsewhere, is_whole_tried = _witnesses(rows), 0.0, list[Peak](), False
     if hierarchy and flow and not is_better(hierarchy, flow, witnesses[::3], rng):
         hierarchy = None
     if hierarchy:
         log_z = float(np.median(target(witnesses[::8]) - hierarchy.log_density(witnesses[::8])))
         elsewhere = missed_in_the_many(hierarchy, witnesses, log_z, rng)
-    if flow and (not hierarchy or not total_mass(elsewhere, log_z) < NEGLIGIBLE or is_a_ridge(hierarchy, rows, rng)):
+
+    def whole(flow: Flow) -> _Plan:
         points, starts = min(evaluations, _MOST_POINTS), (peak.place[None] for peak in elsewhere)
-        yield _Plan(explore_all(target.starting_also_from(*starts), rows, flow, points, rng), points)
+        return _Plan(explore_all(target.starting_also_from(*starts), rows, flow, points, rng), points)
+
+    if flow and (not hierarchy or not total_mass(elsewhere, log_z) < NEGLIGIBLE or is_a_ridge(hierarchy, rows, rng)):
+        yield whole(flow)
+        is_whole_tried = True
     if hierarchy:
         many, budget = hierarchy.many, Budget.of(evaluations, hierarchy.many)
         found = explore_few(hierarchy, rows, budget, rng)
@@ -162,6 +179,8 @@ def _plans(target: Target, draws: Array, log_p: Array, evaluations: int, rng: Ge
         wanted = budget.points * (4 if len(many.conditional.few) > _CLOSELY_FITTED else 1)
         points = max(min(wanted, int(evaluations / many.cost)), budget.points)
         yield _Plan(Explored(found.proposal, [*found.peaks, *elsewhere], [*found.missed, *elsewhere]), points)
+        if flow and not is_whole_tried and rows.shape[1] <= MOST_MIXED_DIMENSIONS:
+            yield whole(flow)
     elif not flow:
         raise fault or InputError(f"importance sampling needs a hierarchy, or at most {_MOST_ADAPTED} dimensions.")
 

@@ -22,7 +22,7 @@ import numpy as np
 
 from stanbf import progress
 from stanbf.arrays import Array
-from stanbf.diagnostics import ATTEMPTS_DISAGREE, CURABLE, ERROR, MISSED_MODE, Problem
+from stanbf.diagnostics import ATTEMPTS_DISAGREE, CURABLE, ERROR, INFINITE_DENSITY, MISSED_MODE, Problem
 from stanbf.errors import InputError, ModelError
 from stanbf.estimators import precision
 from stanbf.estimators.bridge import bridge
@@ -30,6 +30,7 @@ from stanbf.estimators.choice import TOO_WIDE
 from stanbf.estimators.estimate import BridgeEstimate
 from stanbf.estimators.importance import importance_sampling
 from stanbf.estimators.meng_wong import ROUNDING
+from stanbf.estimators.mixture import MOST_MIXED_DIMENSIONS
 from stanbf.estimators.peaks import Peak, is_smooth_at
 from stanbf.estimators.target import Target
 from stanbf.numerics.conditions import reproducible
@@ -94,8 +95,12 @@ class Trial(Generic[_C]):
     @property
     def curable(self) -> list[str]:
         """The codes of its problems that another attempt may be free of. With none, it is accepted."""
-        codes = (problem.code for problem in self.problems)
-        return list(dict.fromkeys(code for code in codes if code in CURABLE or code == ERROR.code))
+        curable = CURABLE | {ERROR.code}
+        found = self.estimate.diagnostics if isinstance(self.estimate, BridgeEstimate) else None
+        if found and found.few and found.dimension <= MOST_MIXED_DIMENSIONS:
+            # It may be the Laplace approximation that failed, and not the density. A mixture needs none.
+            curable |= {INFINITE_DENSITY.code}
+        return list(dict.fromkeys(problem.code for problem in self.problems if problem.code in curable))
 
 
 class Sampler(Protocol[_C]):
