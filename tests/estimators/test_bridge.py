@@ -123,28 +123,28 @@ def test_a_mode_that_every_chain_missed():
 
 def test_chains_in_different_places():
     draws = normals(1) + np.array([0, 0, 0, 3])[:, None, None]
-    assert "not_converged" in codes(bridge_sampling(draws, normal, seed=1))
+    assert "not_converged" in codes(bridge_sampling(draws, normal, seed=1, attempts=1))
 
 
 def test_one_chain_that_drifts():
     draws = normals(1, (1, 2000, 2)) + np.linspace(-2, 2, 2000)[:, None]
-    assert "not_converged" in codes(bridge_sampling(draws, normal, seed=1))
+    assert "not_converged" in codes(bridge_sampling(draws, normal, seed=1, attempts=1))
 
 
 def test_a_stuck_chain_is_named():
     draws = normals(1)
     draws[2] = draws[2, 0]
-    assert "chain 3 is stuck" in bridge_sampling(draws, normal, seed=1).problems[0].message
+    assert "chain 3 is stuck" in bridge_sampling(draws, normal, seed=1, attempts=1).problems[0].message
 
 
 def test_draws_from_another_density():
-    assert "biased_draws" in codes(bridge_sampling(0.75 * normals(1), lambda x: normal(2 * x), seed=1))
+    assert "biased_draws" in codes(bridge_sampling(0.75 * normals(1), lambda x: normal(2 * x), seed=1, attempts=1))
 
 
 def test_a_thin_ring_overlaps_poorly():
     z = normals(1, (4, 1000, 3))
     draws = z[:, :, :2] / np.linalg.norm(z[:, :, :2], axis=2, keepdims=True) * (1 + 0.001 * z[:, :, 2:])
-    found = bridge_sampling(draws, lambda x: stats.norm.logpdf(np.linalg.norm(x, axis=1), 1, 0.001), seed=1)
+    found = bridge_sampling(draws, lambda x: stats.norm.logpdf(np.linalg.norm(x, axis=1), 1, 0.001), seed=1, attempts=1)
     assert "poor_overlap" in codes(found)
 
 

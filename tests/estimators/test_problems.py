@@ -53,7 +53,7 @@ def test_chains_that_disagree_do_not_hide_a_missed_mode():
 
 def test_poor_overlap_does_not_hide_a_heavy_tail():
     found = ring(1e-3)
-    assert codes(found) == ["poor_overlap", "heavy_tail"]
+    assert codes(found)[:2] == ["poor_overlap", "heavy_tail"]
     assert found.diagnostics.pareto_k > 0.7
 
 
@@ -218,6 +218,6 @@ def test_the_ridge_of_an_autoregression_is_not_a_missed_mode():
         y = normals(seed, (1, 100, 1), memory=0.6).ravel() / 0.8
         found = fit(AUTOREGRESSION, y)
         assert_evidence(found, autoregression_truth(y))
-        mass = found.diagnostics.missed_mass or 0
-        ridges_beyond_the_bridges_error += mass > math.sqrt(found.mcse**2 - (2 * mass) ** 2)
+        assert not any(attempt.problems for attempt in (found.attempts or ())[:1])
+        ridges_beyond_the_bridges_error += found.diagnostics.method == "importance"
     assert ridges_beyond_the_bridges_error

@@ -42,6 +42,7 @@ class Adapted:
         wide: A wider one.
         flattened: Where the density has ridges, a mixture that is fitted to a root of it, and so follows them further.
         peaks: One for each mode that was found by optimisation.
+        peak_weights: In proportion to the points that each of those gets.
         log_z: A rough estimate of the log integral, once there has been a round.
     """
 
@@ -49,13 +50,17 @@ class Adapted:
     wide: Flow
     flattened: Mixture | None = None
     peaks: tuple[StudentT, ...] = ()
+    peak_weights: tuple[float, ...] = ()
     log_z: float = -math.inf
 
     def guarded(self, share: float) -> Mixture:
         """The fit, with this share of its points given to the guards (Hesterberg, 1995)."""
         guards: list[tuple[float, Flow | StudentT | Mixture]] = [
             (1, self.wide),
-            *((2 / len(self.peaks), each) for each in self.peaks),
+            *(
+                (2 * weight / sum(self.peak_weights), peak)
+                for weight, peak in zip(self.peak_weights, self.peaks, strict=True)
+            ),
         ]
         if self.flattened:
             guards, share = [*guards, (3, self.flattened)], 2 * share

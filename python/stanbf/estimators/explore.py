@@ -26,7 +26,7 @@ NEGLIGIBLE = 1e-4
 #: Fresh points find a peak in proportion to the proposal there. So importance sampling misses only one that is this
 #: many times too high for it, though a lower one is worth a component of its own.
 UNSEEN = 100
-_IN_A_ROUND = 2**13
+_IN_A_ROUND, _LARGE_MASS = 2**13, 0.1
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,10 @@ def _explore(
         if not added or len(adapted.peaks) + len(added) > MOST_PEAKS:
             break
         guards = (StudentT.like_a_normal(peak.place, peak.root) for peak in added if peak.root is not None)
-        adapted = replace(adapted, peaks=(*adapted.peaks, *guards))
+        # The root of the mass favours the peaks that matter, and starves none.
+        masses = np.clip(np.exp([peak.log_mass - adapted.log_z for peak in added]), NEGLIGIBLE, _LARGE_MASS)
+        weights = (*adapted.peak_weights, *np.sqrt(masses))
+        adapted = replace(adapted, peaks=(*adapted.peaks, *guards), peak_weights=weights)
     return Explored(proposal, known, still_missed(peaks, smooth, covered_by(proposal, adapted.log_z, UNSEEN), rng))
 
 

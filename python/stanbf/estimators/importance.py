@@ -19,6 +19,7 @@ from stanbf.estimators.estimate import BridgeEstimate, Findings, judged, require
 from stanbf.estimators.explore import NEGLIGIBLE, UNSEEN, Explored, covered_by, explore_all, explore_few
 from stanbf.estimators.flow.proposal import Flow
 from stanbf.estimators.hierarchy.modes import missed_in_the_many
+from stanbf.estimators.hierarchy.proposal import Hierarchical
 from stanbf.estimators.meng_wong import solve_importance
 from stanbf.estimators.mixture import MOST_MIXED_DIMENSIONS
 from stanbf.estimators.peaks import Peak, still_missed, total_mass
@@ -34,6 +35,8 @@ _WITNESSES = 400
 _RUNAWAY = 100
 # Above this dimension a flow cannot be fitted from weighted points.
 _MOST_ADAPTED = 250
+# A reliable estimate with a larger error than this is worth making again with the other kind of proposal.
+_PRECISE = 0.003
 _MOST_POINTS, _CLOSELY_FITTED = 2**17, 20
 
 
@@ -76,21 +79,35 @@ def importance_sampling(
     with reproducible():
         log_p = np.stack([target(chain) for chain in draws])
         convergence, kept = assess(draws, log_p, names), usable_chains(draws)
-        tried: list[tuple[BridgeEstimate, _Plan]] = []
-        for plan in _plans(target, draws[kept], log_p[kept], evaluations, rng):
-            estimate = judged(_findings(target, plan, draws[kept], convergence, mcse, known, rng), names, seed)
-            known = estimate.peaks
-            # A proposal that fails can only lack mass, so a later one that finds less lacks some too.
-            if not (estimate.reliable and any(_is_below(estimate, earlier) for earlier, _ in tried)):
-                tried.append((estimate, plan))
-            if tried[-1][0].reliable:
-                break
-        estimate, plan = tried[-1]
-        return replace(estimate, peaks=tuple(known)), _resampled(target, plan, log_p.size, rng).reshape(draws.shape)
+        tried: list[tuple[Findings, _Plan]] = []
+        try:
+            for plan in _plans(target, draws[kept], log_p[kept], evaluations, rng):
+                found = _findings(target, plan, draws[kept], convergence, mcse, known, rng)
+                known = found.peaks
+                tried = [*((_held_to(known, each, target, rng), own) for each, own in tried), (found, plan)]
+                if (estimate := judged(found, names, seed)).reliable and estimate.mcse <= (mcse or _PRECISE):
+                    break
+        except (InputError, np.linalg.LinAlgError):
+            if not tried:
+                raise
+        first, last = ((judged(found, names, seed), plan) for found, plan in (tried[0], tried[-1]))
+        estimate, plan = last if _replaces(last[0], first[0]) else first
+        return estimate, _resampled(target, plan, log_p.size, rng).reshape(draws.shape)
 
 
-def _is_below(estimate: BridgeEstimate, other: BridgeEstimate) -> bool:
-    return not agree(min(estimate.log_integral - other.log_integral, 0), math.hypot(estimate.mcse, other.mcse))
+def _held_to(peaks: Sequence[Peak], found: Findings, target: Target, rng: Generator) -> Findings:
+    """With the mass of any of those peaks that its proposal does not cover."""
+    log_z = found.solution.log_z
+    forgotten = still_missed(peaks, target, covered_by(found.samples[0].proposal, log_z, UNSEEN), rng)
+    return replace(found, peaks=peaks, missed_mass=float(np.maximum(found.missed_mass, total_mass(forgotten, log_z))))
+
+
+def _replaces(later: BridgeEstimate, earlier: BridgeEstimate) -> bool:
+    """Importance sampling errs by lacking mass. So of two estimates that disagree, the higher stands."""
+    gap = later.log_integral - earlier.log_integral
+    if not agree(gap, math.hypot(later.mcse, earlier.mcse), size=later.log_integral):
+        return gap > 0
+    return (later.reliable, -later.mcse) > (earlier.reliable, -earlier.mcse)
 
 
 def usable_chains(draws: Array) -> Array | slice:
@@ -117,18 +134,18 @@ def _findings(
         target, [empty], _REPLICATES, lambda samples: solve_importance(samples[0].log_ratios), mcse, rng
     )
     require_finite(solution)
-    forgotten = still_missed(known, target, covered_by(explored.proposal, solution.log_z, UNSEEN), rng)
-    masses = [total_mass(peaks, solution.log_z) for peaks in (explored.missed, forgotten)]
-    return Findings(
+    beyond = _mass_beyond(target, sample, draws, solution.log_z)
+    found = Findings(
         method="importance",
         solution=solution,
         samples=[sample],
         convergence=convergence,
         overlap=float(np.mean(2 * solution.proposal_terms / (1 + solution.proposal_terms))),
-        missed_mass=float(np.max([*masses, _mass_beyond(target, sample, draws, solution.log_z)])),
-        peaks=(*known, *explored.peaks),
+        missed_mass=float(np.maximum(total_mass(explored.missed, solution.log_z), beyond)),
+        peaks=known,
         problems=(),
     )
+    return replace(_held_to(known, found, target, rng), peaks=(*known, *explored.peaks))
 
 
 def _mass_beyond(target: Target, sample: Replicates, draws: Array, log_z: float) -> float:
@@ -151,38 +168,43 @@ def _witnesses(draws: Array) -> Array:
 
 
 def _plans(target: Target, draws: Array, log_p: Array, evaluations: int, rng: Generator) -> Iterator[_Plan]:
-    """A hierarchical proposal if that fits better and the many have one mode, or else one in all the coordinates.
+    """A hierarchical proposal, and one in all the coordinates, as far as each can serve.
 
-    Where it is not clear which is better, or the dimension is small, the first is followed by the other.
+    A hierarchy serves only if it fits the draws better. It comes first if the many have one mode.
     """
     fault, rows = size_fault(*draws.shape, sparse=False), draws.reshape(log_p.size, -1)
     flow = None if fault or rows.shape[1] > _MOST_ADAPTED else fit_flow_to(target, draws, log_p)
-    hierarchy = first_hierarchy(target, draws, 4 * evaluations, rng)
-    witnesses, log_z, elsewhere, is_whole_tried = _witnesses(rows), 0.0, list[Peak](), False
-    if hierarchy and flow and not is_better(hierarchy, flow, witnesses[::3], rng):
-        hierarchy = None
-    if hierarchy:
-        log_z = float(np.median(target(witnesses[::8]) - hierarchy.log_density(witnesses[::8])))
-        elsewhere = missed_in_the_many(hierarchy, witnesses, log_z, rng)
+    hierarchy, witnesses = first_hierarchy(target, draws, 4 * evaluations, rng), _witnesses(rows)
 
-    def whole(flow: Flow) -> _Plan:
-        points, starts = min(evaluations, _MOST_POINTS), (peak.place[None] for peak in elsewhere)
+    def whole(flow: Flow, peaks: Sequence[Peak] = ()) -> _Plan:
+        points, starts = min(evaluations, _MOST_POINTS), (peak.place[None] for peak in peaks)
         return _Plan(explore_all(target.starting_also_from(*starts), rows, flow, points, rng), points)
 
-    if flow and (not hierarchy or not total_mass(elsewhere, log_z) < NEGLIGIBLE or is_a_ridge(hierarchy, rows, rng)):
+    if flow and not (hierarchy and is_better(hierarchy, flow, witnesses[::3], rng)):
         yield whole(flow)
-        is_whole_tried = True
-    if hierarchy:
-        many, budget = hierarchy.many, Budget.of(evaluations, hierarchy.many)
-        found = explore_few(hierarchy, rows, budget, rng)
-        # A proposal for more of the few fits less well, which more points make up for where they are cheap.
-        wanted = budget.points * (4 if len(many.conditional.few) > _CLOSELY_FITTED else 1)
-        points = max(min(wanted, int(evaluations / many.cost)), budget.points)
-        yield _Plan(Explored(found.proposal, [*found.peaks, *elsewhere], [*found.missed, *elsewhere]), points)
-        if flow and not is_whole_tried and rows.shape[1] <= MOST_MIXED_DIMENSIONS:
-            yield whole(flow)
-    elif not flow:
+        return
+    if not hierarchy:
         raise fault or InputError(f"importance sampling needs a hierarchy, or at most {_MOST_ADAPTED} dimensions.")
+    log_z = float(np.median(target(witnesses[::8]) - hierarchy.log_density(witnesses[::8])))
+    elsewhere = missed_in_the_many(hierarchy, witnesses, log_z, rng)
+    if flow and (not total_mass(elsewhere, log_z) < NEGLIGIBLE or is_a_ridge(hierarchy, rows, rng)):
+        yield whole(flow, elsewhere)
+        flow = None
+    yield _hierarchical_plan(hierarchy, rows, elsewhere, evaluations, rng)
+    if flow and rows.shape[1] <= MOST_MIXED_DIMENSIONS:
+        yield whole(flow)
+
+
+def _hierarchical_plan(
+    hierarchy: Hierarchical, draws: Array, elsewhere: Sequence[Peak], evaluations: int, rng: Generator
+) -> _Plan:
+    """`draws` are in rows. `elsewhere` are further modes of the many, which no hierarchy covers."""
+    many, budget = hierarchy.many, Budget.of(evaluations, hierarchy.many)
+    found = explore_few(hierarchy, draws, budget, rng)
+    # A proposal for more of the few fits less well, which more points make up for where they are cheap.
+    wanted = budget.points * (4 if len(many.conditional.few) > _CLOSELY_FITTED else 1)
+    points = max(min(wanted, int(evaluations / many.cost)), budget.points)
+    return _Plan(Explored(found.proposal, [*found.peaks, *elsewhere], [*found.missed, *elsewhere]), points)
 
 
 def _resampled(target: Target, plan: _Plan, count: int, rng: Generator) -> Array:

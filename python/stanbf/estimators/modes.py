@@ -84,14 +84,15 @@ def peaks_near(target: Target, points: Array, draws: Array, log_covered: ArrayFu
     """
     if not len(points):
         return []
-    free = _in_any_order(target)
-    widths = widths_around(free, points, draws.std(axis=0))
+    free, scales = _in_any_order(target), draws.std(axis=0)
+    widths = widths_around(free, points, scales)
     ends, heights = climb(free, points, widths.min(axis=0), _ITERATIONS)
     ends = (target.in_order or np.asarray)(ends)
     peaks, unseen = [], heights > log_covered(ends)
     while unseen.any():
         highest = np.argmax(np.where(unseen, heights, -np.inf))
-        place, root = ends[highest], laplace_root(free, ends[highest], widths[:, highest].max(axis=0))
+        place = ends[highest]
+        root = laplace_root(free, place, widths[:, highest].max(axis=0), usual=scales)
         peaks.append(confirmed(weighed(target, place, root, log_covered, rng), free, draws, rng))
         unseen[highest] = False
         unseen &= ~peaks[-1].holds(ends)

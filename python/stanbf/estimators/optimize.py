@@ -83,7 +83,7 @@ def widths_around(target: Target, points: Array, scales: Array) -> Array:
     return widths
 
 
-def laplace_root(target: Target, mode: Array, scales: Array, *, passes: int = 2) -> Array:
+def laplace_root(target: Target, mode: Array, scales: Array, *, usual: Array | None = None, passes: int = 2) -> Array:
     """A matrix R, (dimension, dimension), such that mode + R z is the Laplace approximation for standard normal z.
 
     The Hessian is taken by central differences. Each of the `passes` measures over the width that the last found.
@@ -92,6 +92,9 @@ def laplace_root(target: Target, mode: Array, scales: Array, *, passes: int = 2)
         target: The density to approximate.
         mode: A local maximum, (dimension,).
         scales: A first guess at the width in each coordinate, (dimension,).
+        usual: The posterior's deviations. A level direction gets ten times the guess or, if more, this width. A ridge
+            that is narrow in every coordinate can be that long.
+        passes: How many times to measure.
     """
     for _ in range(passes):
         steps = np.diag(0.05 * scales)
@@ -100,7 +103,9 @@ def laplace_root(target: Target, mode: Array, scales: Array, *, passes: int = 2)
         # Beside a wall there is no gradient, and the first guess stands.
         precision = np.where(np.isfinite(precision), precision, np.eye(len(mode)))
         values, vectors = np.linalg.eigh(precision / 2 + precision.T / 2)
-        root = scales[:, None] * vectors / np.sqrt(np.clip(np.abs(values), 1e-2, 1e16))
+        directions = scales[:, None] * vectors
+        least = 1e-2 if usual is None else np.minimum(np.max((directions / usual[:, None]) ** 2, axis=0), 1e-2)
+        root = directions / np.sqrt(np.clip(np.abs(values), least, 1e16))
         scales = np.linalg.norm(root, axis=1)
     return np.asarray(root)
 

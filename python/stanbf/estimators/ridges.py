@@ -20,7 +20,7 @@ _MOST_CROSSINGS, _MOST_WEIGHED = 32, 8
 _FAR_BELOW = 6
 # Each round fits a Student t to the mass that is not covered, from this many points of the last.
 _ROUNDS, _POINTS = 2, 512
-_WIDENING = 1.3
+_WIDENING = 0.3
 
 
 def missed_ridges(
@@ -54,7 +54,7 @@ def missed_ridges(
         return []
     # The highest lie deep in a neck, and those with the most volume may be any of the rest.
     points = np.vstack([points[: _MOST_WEIGHED // 2], rng.permutation(points[_MOST_WEIGHED // 2 :])])[:_MOST_CROSSINGS]
-    pieces: list[Peak] = []
+    scales, pieces = draws.std(axis=0), list[Peak]()
 
     def log_counted(rows: Array) -> Array:
         """What is covered, or has been weighed."""
@@ -63,8 +63,9 @@ def missed_ridges(
 
     for point in points:
         if len(pieces) < _MOST_WEIGHED and not any(peak.holds(point[None])[0] for peak in (*peaks, *pieces)):
-            widths = widths_around(target, point[None], draws.std(axis=0)).min(axis=0)[0]
-            centre, root = _fitted(target, point, laplace_root(target, point, widths, passes=1), log_counted, rng)
+            widths = widths_around(target, point[None], scales).min(axis=0)[0]
+            root = laplace_root(target, point, widths, usual=scales, passes=1)
+            centre, root = _fitted(target, point, root, log_counted, rng)
             pieces.append(weighed(target, centre, root, log_counted, rng))
     return pieces
 
@@ -87,5 +88,5 @@ def _fitted(
         standard = np.linalg.solve(root, (points - centre).T)
         centre = centre + root @ np.average(standard, axis=1, weights=weights)
         covariance = np.atleast_2d(np.cov(standard, aweights=weights)) + 1e-4 * np.eye(len(centre))
-        root = _WIDENING * root @ np.linalg.cholesky(covariance)
+        root = (1 + _WIDENING / math.sqrt(len(centre))) * root @ np.linalg.cholesky(covariance)
     return centre, root

@@ -16,7 +16,7 @@ from stanbf.arrays import Array, ArrayFunction
 from stanbf.engine.recording import Recording, Slot
 from stanbf.language.terms import Call, Term
 from stanbf.language.tree import Node
-from stanbf.priors.distributions import MULTIVARIATE, UNIVARIATE, location_slot
+from stanbf.priors.distributions import MULTIVARIATE, UNIVARIATE, Univariate, location_slot
 from stanbf.priors.integral.order import log_chance_of_order
 from stanbf.priors.integral.remainder import Factor, Remainder, may_mix, terms_in
 from stanbf.priors.running.evaluator import EVERY_SLOT, varied
@@ -232,18 +232,16 @@ def _of_ordered(parameter: Parameter, density: _Density, remainder: Remainder) -
 
 def _of_unlike(parameter: Parameter, own: Array, densities: list[_Density]) -> ReadOff | None:
     """The mass of ordered vectors whose values have different, fixed distributions. `own` identifies the values."""
-    laws = {}
+    laws: dict[float, tuple[Univariate, list[Array]]] = {}
     for density in densities:
         law, variate = UNIVARIATE[density.call.distribution], density.variate
         if density.call.given.parameters or not law.in_scipy:
             return None
         arguments = np.array([each.spread_over(variate.sizes) for each in density.arguments])
-        laws |= {
-            value: (law, list(arguments[..., [at]]) if len(arguments) else [])
-            for at, value in enumerate(variate.values)
-        }
+        for place, value in enumerate(variate.values.tolist()):
+            laws[value] = law, [argument[[place]] for argument in arguments]
     vectors, least = own.reshape(parameter.shape[-1], -1).T, _ORDERED[parameter.kind]
-    log_mass = sum(log_chance_of_order([laws[value] for value in vector], least) for vector in vectors)
+    log_mass = math.fsum(log_chance_of_order([laws[value] for value in vector], least) for vector in vectors)
     return ReadOff([parameter], log_mass, []) if math.isfinite(log_mass) else None
 
 
