@@ -18,9 +18,9 @@ from stanbf.inference.checked import improper_error
 from stanbf.inference.hypotheses.chances import Distribution
 from stanbf.inference.hypotheses.expression import Expression
 from stanbf.inference.hypotheses.quantities import Quantities
-from stanbf.priors.draws import PriorDraws
 from stanbf.priors.integral.constant import Integrated
 from stanbf.priors.marginal import MarginalPrior, marginal_prior
+from stanbf.priors.rough import RoughPrior
 
 MAX_INVOLVED = 1000
 _EVALUATIONS = 2**15
@@ -87,7 +87,7 @@ class Priors:
         """That prior, sampled and integrated."""
         if (key := prior.places.tobytes() + prior.anchor.tobytes()) not in self._known:
             rng = np.random.default_rng([self.seed, 0x9A1])
-            drawn = PriorDraws.of(self.integrated.found, self.integrated.evaluator, prior.anchor)
+            drawn = RoughPrior.of(self.integrated.found, self.integrated.evaluator, prior.anchor)
             components, rough = (
                 drawn.at_each_component(rng)[:, prior.places],
                 drawn.draws(self.points, rng)[:, prior.places],

@@ -8,15 +8,13 @@ import re
 from dataclasses import dataclass
 
 from stanbf.language.declarations import block_of
+from stanbf.language.flow import PIECEWISE
 from stanbf.language.program import Program
 from stanbf.language.switches import distribution_of, stem
 from stanbf.language.tree import Node, find_in
 
-# Functions that have kinks or jumps, or that are so flat far out that an argument is lost in rounding.
-_NOT_ANALYTIC = re.compile(
-    r"f?abs|fdim|f?m(in|ax)|floor|ceil|round|trunc|fmod|(int_)?step|to_int|is_\w+|sort_\w+|rank|quantile|norm1|atan2|arg"
-    r"|eigen\w+|svd\w*|singular_values|qr\w*|(log_)?softmax|log_sum_exp|log_mix"
-)
+# These can have kinks too, or be so flat far out that an argument is lost in rounding.
+_DOUBTFUL = re.compile(r"is_\w+|arg|eigen\w+|svd\w*|singular_values|qr\w*|(log_)?softmax")
 _COMPARISONS = frozenset(["<", "<=", ">", ">=", "==", "!=", "!", "&&", "||"])
 
 
@@ -54,7 +52,8 @@ def _set_by(statement: Node) -> set[str]:
 
 def _has_a_kink(scope: Node, constants: set[str]) -> bool:
     for node in scope.find("call", "binary", "unary"):
-        is_kinked = node.word in _COMPARISONS or _NOT_ANALYTIC.fullmatch(node.word) or distribution_of(node.word)
+        is_doubtful = PIECEWISE.fullmatch(node.word) or _DOUBTFUL.fullmatch(node.word) or distribution_of(node.word)
+        is_kinked = is_doubtful or node.word in _COMPARISONS
         if is_kinked and any(name.type.base != "int" and name.word not in constants for name in node.find("name")):
             return True
     return False

@@ -19,7 +19,7 @@ REARRANGING = re.compile(
 
 _NONE: Names = frozenset()
 # Operations and distributions whose values in one place say nothing of those in another.
-_PIECEWISE = re.compile(
+PIECEWISE = re.compile(
     r"comparison|f?abs|norm1|f?max|f?min|fdim|fmod|(int_)?step|floor|ceil|round|trunc|to_int|sort_\w+|rank|quantile"
     r"|atan2|is_(nan|inf)|logical_\w+|log_mix|log_sum_exp|log1p_exp|uniform|(skew_)?double_exponential|pareto\w*"
 )
@@ -97,7 +97,7 @@ class Flow(NamedTuple):
 
     def through(self, function: str) -> "Flow":
         """The flow with its parameters marked as `piecewise`, if this function or distribution is."""
-        return self._replace(piecewise=self.parameters) if _PIECEWISE.fullmatch(function) else self
+        return self._replace(piecewise=self.parameters) if PIECEWISE.fullmatch(function) else self
 
     def shifted(self) -> "Flow":
         """The flow after something was added to the value, or its sign was changed."""

@@ -6,8 +6,8 @@ from stanbf.arrays import Array, Generator
 from stanbf.engine.density import Density
 from stanbf.estimators.target import Target
 from stanbf.priors.components import component_modes
-from stanbf.priors.draws import PriorDraws
 from stanbf.priors.roles.findings import Findings
+from stanbf.priors.rough import RoughPrior
 from stanbf.priors.running.evaluator import Evaluator
 
 
@@ -25,7 +25,7 @@ def posterior_of(density: Density, found: Findings | None, draws: Array, rng: Ge
     if not found or not len(draws := draws[np.isfinite(target(draws))]):
         return target
     evaluator = Evaluator(found.program, density)
-    prior = PriorDraws.of(found, evaluator, draws[0])
+    prior = RoughPrior.of(found, evaluator, draws[0])
     return target.starting_also_from(
         prior.at_each_component(rng), component_modes(found, evaluator, draws, rng), prior.draws(draws, rng)
     )

@@ -1,7 +1,7 @@
 """Rough draws of a program's prior, from which to search for the modes of its posterior.
 
 The program is run to see what each of Stan's distributions is given, and its values are drawn in turn, parents first.
-The draws only say where to look, so they need not follow the prior exactly.
+The draws only say where to look, so they need not follow the prior exactly, nor wait for its integral.
 """
 
 from collections.abc import Callable
@@ -12,8 +12,8 @@ import numpy as np
 from stanbf.arrays import Array, Generator
 from stanbf.estimators.starts import with_one_moved
 from stanbf.language.terms import Call, Term
+from stanbf.priors.integral.remainder import Factor, may_mix
 from stanbf.priors.roles.findings import Findings
-from stanbf.priors.roles.forms import MIXING
 from stanbf.priors.running.evaluator import EVERY_SLOT, Evaluator
 from stanbf.priors.running.geometry import Parameter, find_parameters, limits
 
@@ -58,7 +58,7 @@ class _Density:
 
 
 @dataclass(frozen=True)
-class PriorDraws:
+class RoughPrior:
     """Draws the prior of one program. Points are unconstrained, in rows.
 
     Attributes:
@@ -72,7 +72,7 @@ class PriorDraws:
     densities: list[_Density]
 
     @classmethod
-    def of(cls, found: Findings, evaluator: Evaluator, anchor: Array) -> "PriorDraws":
+    def of(cls, found: Findings, evaluator: Evaluator, anchor: Array) -> "RoughPrior":
         """The anchor's values must all differ, as a draw's do, since they identify the values that are scored."""
         place_of = {value: place for place, value in enumerate(evaluator.constrain(anchor[None])[0].tolist())}
         densities = []
@@ -107,7 +107,7 @@ class PriorDraws:
         A mixture that is written out shows no components, so the numbers in the program and its settings are tried.
         """
         places, values = [np.empty(0, dtype=int)], [np.empty(0)]
-        for term in (term for term in self.found.having("prior") if _may_mix(term)):
+        for term in (term for term in self.found.having("prior") if may_mix([Factor(term.flow.parameters, term)])):
             own = [each for each in self.densities if each.term is term]
             places += [each.places for each in own]
             values += [np.median(self._values(each, self.anchor[None], rng), axis=0)[0] for each in own]
@@ -185,10 +185,6 @@ class PriorDraws:
             except ValueError:  # A shape has been given a value that is not positive.
                 return drawn
         return drawn
-
-
-def _may_mix(term: Term) -> bool:
-    return bool(term.value.operations & MIXING) or {"log", "exp"} <= term.value.operations
 
 
 def _finite(points: Array) -> Array:
