@@ -13,7 +13,7 @@ test: lint
 	$(BIN)/pytest -q -n 2 --dist worksteal
 
 test-quick: .venv/installed-dev
-	$(BIN)/pytest -q -n 2 -m 'not (compiles or r or install or browser or forms or faults or long)'
+	$(BIN)/pytest -q -n 2 -m 'not (compiles or r or install or browser or forms or faults or long or docs or random)'
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -21,9 +21,12 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Each needs more than the rest: Chromium and a Japanese font, minutes, copies of the source, dozens of compiles, git, or a download of R.
-test-browser test-docs test-faults test-forms test-install test-long test-r test-random: test-%: .venv/installed-dev
+# Each needs more than the rest: Chromium and a Japanese font, minutes, git, or a download of R.
+test-browser test-docs test-install test-r: test-%: .venv/installed-dev
 	$(BIN)/pytest -q -m $*
+
+test-faults test-forms test-long test-random: test-%: .venv/installed-dev
+	$(BIN)/pytest -q -n 2 --dist worksteal -m $*
 
 bench: .venv/installed-dev
 	$(BENCH) benchmarks/accuracy.py

@@ -219,9 +219,9 @@ COUNT_DISAGREES = Diagnostic(
 )
 NO_POINT_FOUND = Diagnostic(
     code="no_point_found",
-    cause="A hypothesis can hold, and nothing in the program rules it out, yet no point of it had any density",
+    cause="No point of a hypothesis had any density, and the program could not be shown to rule it out",
     message="no point was found at which the hypothesis holds and the density is above zero.",
-    remedy="It may lie so far out that the density underflows. Test a nearer value.",
+    remedy="The program may reject such values, or they may lie so far out that the density underflows.",
 )
 SATURATED = Diagnostic(
     code="saturated",

@@ -94,7 +94,7 @@ def test_the_end_of_a_range_is_recognised(bound):
 
 
 def test_an_equality_with_several_solutions_is_refused():
-    with pytest.raises(InputError, match="both rises and falls"):
+    with pytest.raises(InputError, match="can hold in several ways"):
         mass([6, 6], (lambda x: x[:, 0] ** 2, 1, 1))
 
 

@@ -194,7 +194,7 @@ def explain_data_error(message: str, data: Data) -> str:
     place = re.search(r"\([^()]*, line \d+\)", message)
     variable = f"`{name[1]}` {place[0]}" if name and place else ""
     if variable and "does not exist" in message:
-        hint = "" if data.values else f" Give the data with {Option('data')}."
+        hint = "" if data.values or data.label != Data.label else f" Give the data with {Option('data')}."
         return f"{variable} is missing from {data.label}.{hint}"
     if variable and (sizes := re.search(r"dims declared=\((.*?)\); dims found=\((.*?)\)", message)):
         declared, found = (f"size {size.replace(',', ' x ')}" if size else "one number" for size in sizes.groups())

@@ -79,7 +79,9 @@ def _explore(
         # Few climbs end on the far part of a ridge, and the mass around where they end is a small part of its own.
         effort = (3 if adapted.flattened else 1) + len(adapted.peaks)
         least = adapted.log_z + math.log(NEGLIGIBLE / 100 if adapted.flattened else NEGLIGIBLE)
-        harder = Search(effort, search.differences * min(effort, 4), least_on_a_ridge=least)
+        harder = Search(
+            effort, search.differences * min(effort, 4), least_on_a_ridge=adapted.log_z + math.log(NEGLIGIBLE)
+        )
         proposal = adapted.guarded(GUARDS_SHARE)
         parents = np.vstack([draws[rng.integers(len(draws), size=2)], *(guard.centre for guard in adapted.peaks)])
         searched = smooth.starting_also_from(crossed(parents, 8 * len(adapted.peaks), rng))

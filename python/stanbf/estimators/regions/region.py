@@ -106,8 +106,9 @@ def _charted(
             _require_implied(shape.condition, chart, draws)
         else:
             raise InputError(
-                f"`{shape.condition.label}` both rises and falls with each parameter, so an equality on it does not "
-                "name one null model. Write a ratio as `a = 2 * b`, test the parts of a product, or test an interval."
+                f"an equality on `{shape.condition.label}` can hold in several ways, so it does not name one null "
+                "model. Test each way by itself, such as `a = 1` and `a = -1` for `abs(a) = 1`, or test an interval. "
+                "Write a ratio as `a = 2 * b`."
             )
     return chart, walls
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from stanbf.arrays import Array
-from stanbf.diagnostics import ERROR, PRECISION_LIMIT, Problem
+from stanbf.diagnostics import ERROR, PRECISION_LIMIT, SATURATED, Problem
 from stanbf.engine.draws import display_name
 from stanbf.errors import InputError
 from stanbf.estimators.regions.conditions import AtAnEndError
@@ -129,6 +129,9 @@ def _with_limits(
             return found
         gap = abs(found.log_bf - earlier.log_bf) if earlier else math.inf
         if earlier and agree(max(gap - _SETTLED, 0), math.hypot(found.mcse, earlier.mcse) / 2):
+            # Next to a bound every equality is saturated. The value that it agrees with, further in, vouches for it.
+            problems = tuple(each for each in found.problems if each.code != SATURATED.code or earlier.problems)
+            found = replace(found, problems=problems, reliable=not problems)
             # Each step leaves at most a hundredth of the gap before it.
             return replace(found, mcse=math.hypot(found.mcse, gap / 100), about=cells.about, as_limit=True)
         earlier, shares = found, shares[1:]

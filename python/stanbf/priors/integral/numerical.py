@@ -22,6 +22,8 @@ _HUGE = 1e4
 _TRIED_ALONE = 256
 # As shares of a matrix's largest eigenvalue: the least that can be told from zero, and the least that is precise.
 _RESOLVED, _PRECISE = 1e-12, 1e-6
+# A step of up to this many deviations lands on the peak of a quadratic.
+_NEAR = 100
 # The logistic function rounds to 1 at about 36, and nothing else gives out sooner.
 _FIRST_OVERFLOW = 30
 # Elements whose log densities have the same shape at these positions have the same prior.
@@ -88,9 +90,10 @@ def _as_a_normal(slopes_at: ArrayFunction, size: int) -> tuple[Array, Array, flo
 
     A direction that is far wider than the others, as the level of a walk with small steps is, gets lost in the rounding
     of the precision matrix. So that is measured again along the axes that it gave, until all are of a similar width.
+    So it is after a long step to the peak, which magnifies that rounding.
     """
     centre, axes, log_volume = np.zeros(size), np.eye(size), 0.0
-    for attempt in range(3):
+    for attempt in range(4):
         slope, precision = _quadratic(slopes_at, centre, axes)
         if not np.isfinite(precision).all():
             return None
@@ -102,7 +105,7 @@ def _as_a_normal(slopes_at: ArrayFunction, size: int) -> tuple[Array, Array, flo
         turn = (vectors * widths).T
         axes, log_volume = turn @ axes, log_volume + float(np.log(widths).sum())
         centre = centre + (turn @ slope) @ axes
-        if values[0] > _PRECISE * values[-1]:
+        if values[0] > _PRECISE * values[-1] and np.abs(turn @ slope).max() < _NEAR:
             return centre, axes, log_volume
     return None
 
