@@ -104,6 +104,14 @@ def test_all_the_hypotheses_of_a_problem(name, arguments, seed):
 
 
 @pytest.mark.long
+def test_a_point_on_a_bound_where_the_posterior_is_steep():
+    text = """data { real y; } parameters { real<upper=17> mu; } model { mu ~ normal(15, 2); y ~ normal(mu, 0.25); }"""
+    evidence = log_integral(lambda mu: stats.norm.pdf(mu, 15, 2) * stats.norm.pdf(15.5, mu, 0.25), 10, 17)
+    truth = stats.norm.logpdf(15.5, 17, 0.25) - evidence + stats.norm.logcdf(1)
+    assert assert_truths(write("m.stan", text), {"y": 15.5}, {"mu = 17": truth}).hypotheses[0].as_limit
+
+
+@pytest.mark.long
 def test_cauchy_priors():
     assert_truths(*some_of(hypothesis_truths.cauchy()))
 

@@ -321,6 +321,12 @@ def test_the_constant_is_the_same_in_any_units(unit, level):
     assert (prior.status, prior.log_constant) == ("corrected", pytest.approx(four_halves_and_a_box(), abs=1e-6))
 
 
+@pytest.mark.parametrize("level", [-9.2, 3.7])
+def test_a_short_walk_far_from_the_origin_is_integrated_exactly(level):
+    prior = prior_in(1e5, level=level, T=7)
+    assert (prior.status, prior.log_constant) == ("corrected", pytest.approx(four_halves_and_a_box(), abs=1e-6))
+
+
 @pytest.mark.parametrize("unit", [1e-6, 1e6])
 def test_a_sampled_constant_is_the_same_in_any_units(unit):
     cut = integrate.quad(lambda w: 2 * stats.norm.pdf(w) * special.ndtr(1 / w), 0, 9)[0]

@@ -91,6 +91,12 @@ def test_a_wall_between_values(at, unit, form, mass):
     assert_close(prior.log_constant, prior.mcse, math.log(mass), cap=0.003)
 
 
+@pytest.mark.parametrize("high", [4.4, 5.2, 6, 20])
+def test_the_error_allows_for_a_wall_that_few_draws_or_none_break(high):
+    prior = walled(11, 0, 1, high=high)
+    assert_close(prior.log_constant, prior.mcse, special.log_ndtr(high / 2**0.5), cap=0.001)
+
+
 def test_a_band_between_two_values_that_is_too_narrow_to_sample_is_unknown():
     assert walled(15, 1e6, 1, high=1e-5).status == "unknown"
 
