@@ -20,7 +20,7 @@ def test_a_program_on_which_a_search_can_miss_something(case, cli, monkeypatch):
     monkeypatch.chdir(FOLDER)
     words = shlex.split(case["arguments"])
     ran = cli(*words, *([] if "--seed" in words else ["--seed", 2]), "--json")
-    if case["outcome"] == "answer or ask" and ran.code == 1:
+    if case["rule"] == "answer or ask" and ran.code == 1:
         assert not ran.json["reliable"]
         return
     assert ran.code == 0, ran.err + ran.out

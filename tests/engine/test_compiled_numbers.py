@@ -115,7 +115,7 @@ def data_for(compiled, path):
     raise AssertionError(f"no data were found for {path.name}")
 
 
-@pytest.mark.long
+@pytest.mark.programs
 @pytest.mark.parametrize("path", OURS, ids=lambda path: "/".join(path.parts[-2:]))
 def test_every_program_in_the_project(path):
     compiled = built(path)
