@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 BENCH := PYTHONPATH=tests $(BIN)/python
 
-.PHONY: demo test lint test-quick test-browser test-docs test-faults test-forms test-install test-long test-r test-random bench bench-everyday bench-hypotheses bench-peers bench-random bench-reliability bench-sensitivity bench-size bench-speed generated
+.PHONY: demo test lint test-quick test-browser test-docs test-faults test-forms test-install test-long test-programs test-r test-random bench bench-everyday bench-hypotheses bench-peers bench-random bench-reliability bench-sensitivity bench-size bench-speed generated
 
 demo: .venv/installed
 	@$(BIN)/stanbf demo
@@ -13,7 +13,7 @@ test: lint
 	$(BIN)/pytest -q -n 2 --dist worksteal
 
 test-quick: .venv/installed-dev
-	$(BIN)/pytest -q -n 2 -m 'not (compiles or r or install or browser or forms or faults or long or docs or random)'
+	$(BIN)/pytest -q -n 2 -m 'not (compiles or r or install or browser or forms or faults or long or docs or random or programs)'
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -25,7 +25,7 @@ lint: .venv/installed-dev
 test-browser test-docs test-install test-r: test-%: .venv/installed-dev
 	$(BIN)/pytest -q -m $*
 
-test-faults test-forms test-long test-random: test-%: .venv/installed-dev
+test-faults test-forms test-long test-programs test-random: test-%: .venv/installed-dev
 	$(BIN)/pytest -q -n 2 --dist worksteal -m $*
 
 bench: .venv/installed-dev
