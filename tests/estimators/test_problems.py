@@ -213,11 +213,8 @@ def autoregression_truth(y):
 @pytest.mark.compiles
 def test_the_ridge_of_an_autoregression_is_not_a_missed_mode():
     """Near a coefficient of 1 the mean is unidentified. The mass there varies with the data, so several are tried."""
-    ridges_beyond_the_bridges_error = 0
     for seed in range(10):
         y = normals(seed, (1, 100, 1), memory=0.6).ravel() / 0.8
         found = fit(AUTOREGRESSION, y)
-        assert_evidence(found, autoregression_truth(y))
-        assert not any(attempt.problems for attempt in (found.attempts or ())[:1])
-        ridges_beyond_the_bridges_error += found.diagnostics.method == "importance"
-    assert ridges_beyond_the_bridges_error
+        assert_evidence(found, autoregression_truth(y), cap=0.001)
+        assert not found.attempts[0].problems

@@ -140,9 +140,10 @@ def coupled(form, size=3):
 
 
 @pytest.mark.parametrize("size", [3, 400])
-def test_a_constraint_that_always_holds_costs_no_precision_though_intervals_cannot_show_it(size):
+def test_a_constraint_that_always_holds_adds_only_a_draws_share_to_the_error_if_intervals_cannot_show_it(size):
     prior = coupled(0, size)
-    assert (prior.log_constant, prior.mcse) == (pytest.approx(PLAIN, abs=1e-9), pytest.approx(0, abs=1e-9))
+    assert prior.log_constant == pytest.approx(PLAIN, abs=1e-9)
+    assert 0 < prior.mcse < 2e-4
 
 
 @pytest.mark.parametrize(

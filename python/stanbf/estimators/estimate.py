@@ -13,6 +13,7 @@ from stanbf.estimators.choice import TOO_WIDE
 from stanbf.estimators.convergence import Convergence, tail_shape
 from stanbf.estimators.hierarchy.proposal import Hierarchical
 from stanbf.estimators.meng_wong import Solution
+from stanbf.estimators.mixture import MOST_MIXED_DIMENSIONS
 from stanbf.estimators.peaks import Peak
 from stanbf.estimators.proposal import Proposal, Replicates
 from stanbf.result import Omitted, Result, Unsaved
@@ -21,6 +22,7 @@ from stanbf.result import Omitted, Result, Unsaved
 _UNEVEN_TERMS = 4
 # Importance weights have no bound, and no draws to make up for a tail that they miss. One this large shows a tail.
 _LARGE_WEIGHT = 10
+_LOST_BY_LAPLACE = 0.02
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +66,7 @@ class BridgeEstimate(Result):
         diagnostics: The numbers behind the checks.
         peaks: The modes beyond the draws that this or an earlier attempt found. They are not saved.
         proposal: The one that was used. It is not saved either.
+        lost_mass: The relative mass of the proposal points whose density could not be computed. Nor is this.
     """
 
     log_integral: float
@@ -71,6 +74,17 @@ class BridgeEstimate(Result):
     diagnostics: Diagnostics
     peaks: Unsaved[tuple[Peak, ...]] = field(default=(), repr=False, compare=False)
     proposal: Unsaved[Proposal | None] = field(default=None, repr=False, compare=False)
+    lost_mass: Unsaved[float] = field(default=0.0, repr=False, compare=False)
+
+    @property
+    def is_beyond_cure(self) -> bool:
+        """Whether the density is lost in rounding, so that no other proposal would do better.
+
+        A small hierarchy may instead have lost a little where its Laplace approximation failed. A mixture needs none.
+        """
+        is_small = bool(self.diagnostics.few) and self.diagnostics.dimension <= MOST_MIXED_DIMENSIONS
+        is_lost = any(problem.code == INFINITE_DENSITY.code for problem in self.problems)
+        return is_lost and not (is_small and self.lost_mass < _LOST_BY_LAPLACE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,6 +142,7 @@ def judged(found: Findings, names: Sequence[str], seed: int) -> BridgeEstimate:
         diagnostics=diagnostics,
         peaks=tuple(found.peaks),
         proposal=proposal,
+        lost_mass=mass_beside_infinite(found.samples, found.solution.log_z),
         problems=(*problems, *_false_peak_problems(found, names)),
         seed=seed,
     )

@@ -85,7 +85,8 @@ def importance_sampling(
                 found = _findings(target, plan, draws[kept], convergence, mcse, known, rng)
                 known = found.peaks
                 tried = [*((_held_to(known, each, target, rng), own) for each, own in tried), (found, plan)]
-                if (estimate := judged(found, names, seed)).reliable and estimate.mcse <= (mcse or _PRECISE):
+                estimate = judged(found, names, seed)
+                if estimate.is_beyond_cure or (estimate.reliable and estimate.mcse <= (mcse or _PRECISE)):
                     break
         except (InputError, np.linalg.LinAlgError):
             if not tried:

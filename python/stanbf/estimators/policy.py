@@ -30,7 +30,6 @@ from stanbf.estimators.choice import TOO_WIDE
 from stanbf.estimators.estimate import BridgeEstimate
 from stanbf.estimators.importance import importance_sampling
 from stanbf.estimators.meng_wong import ROUNDING
-from stanbf.estimators.mixture import MOST_MIXED_DIMENSIONS
 from stanbf.estimators.peaks import Peak, is_smooth_at
 from stanbf.estimators.target import Target
 from stanbf.numerics.conditions import reproducible
@@ -96,9 +95,7 @@ class Trial(Generic[_C]):
     def curable(self) -> list[str]:
         """The codes of its problems that another attempt may be free of. With none, it is accepted."""
         curable = CURABLE | {ERROR.code}
-        found = self.estimate.diagnostics if isinstance(self.estimate, BridgeEstimate) else None
-        if found and found.few and found.dimension <= MOST_MIXED_DIMENSIONS:
-            # It may be the Laplace approximation that failed, and not the density. A mixture needs none.
+        if isinstance(self.estimate, BridgeEstimate) and not self.estimate.is_beyond_cure:
             curable |= {INFINITE_DENSITY.code}
         return list(dict.fromkeys(problem.code for problem in self.problems if problem.code in curable))
 
