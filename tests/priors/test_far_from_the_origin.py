@@ -113,6 +113,18 @@ model { mu ~ normal(500, 100); if (abs(mu - 500) < 20) reject("inside the null r
     assert_evidence(stanbf.evidence(write("m.stan", text), {"N": 5, "y": y}, seed=1), truth)
 
 
+@pytest.mark.parametrize("mean", [552, 555, 558])
+def test_the_error_allows_for_a_gap_that_no_proposal_point_enters(mean):
+    """Apart from the gap the posterior is normal, so a proposal fits it exactly, and its points show no error."""
+    text = """data { int N; vector[N] y; } parameters { real mu; }
+model { mu ~ normal(500, 100); if (abs(mu - 500) < 20) reject("inside the null region"); y ~ normal(mu, 60); }"""
+    y, variance = np.full(60, mean + 2.0), 1 / (1 / 100**2 + 60 / 60**2)
+    outside = stats.norm.logsf(520, variance * (500 / 100**2 + y.sum() / 60**2), variance**0.5)
+    whole = stats.multivariate_normal.logpdf(y, np.full(60, 500), 100**2 + 60**2 * np.eye(60))
+    found = stanbf.evidence(write("m.stan", text), {"N": 60, "y": y}, seed=1)
+    assert_evidence(found, whole + outside - math.log1p(-between(-0.2, 0.2)), cap=1e-4)
+
+
 COUPLED = """data { int form; int J; real y; }
 parameters {
   real m; vector[2] b; array[form == 1] real<upper=150> capped; array[form == 2 || form == 3] real x;

@@ -252,7 +252,9 @@ class _Policy(Generic[_C]):
                     found, draws = importance_sampling(
                         draws, target, evaluations=evaluations, seed=self.seed, mcse=own, names=self.names, known=known
                     )
-            found = chains.judged(replace(found, mcse=math.hypot(found.mcse, chains.density_error)), draws)
+            # If no point met a wall, about one point's share of the mass may still lie beyond it.
+            unseen = 1 / found.diagnostics.proposals if target.has_walls and not found.diagnostics.rejected else 0
+            found = chains.judged(replace(found, mcse=math.hypot(found.mcse, chains.density_error, unseen)), draws)
             if not any(problem.code in CURABLE for problem in found.problems):
                 found = replace(found, problems=(*found.problems, *self._disagreements(found, chains.target, draws)))
         except np.linalg.LinAlgError:

@@ -22,6 +22,7 @@ class Target:
         starts: Points in rows near which it may have mass, such as draws of the prior. The search for modes climbs
             from them. The most telling come first.
         is_costly: Far from its mass, one evaluation may be slow, so the search goes there sparingly.
+        has_walls: It may drop to zero anywhere, with no sign of that nearby.
     """
 
     log_density: ArrayFunction
@@ -29,6 +30,7 @@ class Target:
     in_order: ArrayFunction | None = None
     starts: Array | None = None
     is_costly: bool = False
+    has_walls: bool = False
 
     def starting_also_from(self, *points: Array) -> "Target":
         """The same density, with these points in rows before its own starts."""

@@ -20,7 +20,9 @@ def posterior_of(density: Density, found: Findings | None, draws: Array, rng: Ge
         draws: Points from about the posterior, (n, dimension).
         rng: Gives the starts.
     """
-    target = Target(density, density.gradient, is_costly=density.calls_a_solver)
+    target = Target(
+        density, density.gradient, is_costly=density.calls_a_solver, has_walls=bool(found and found.has_walls)
+    )
     draws = draws[rng.permutation(len(draws))[:256]]
     if not found or not len(draws := draws[np.isfinite(target(draws))]):
         return target

@@ -146,6 +146,13 @@ class Findings:
                 found |= term.value.parameters
         return frozenset(found)
 
+    @property
+    def has_walls(self) -> bool:
+        """Whether a constraint, or the end of a distribution's support, depends on the parameters."""
+        terms = [term for term in self.forms.terms if term.flow.parameters]
+        moving = (call.distribution in _WITH_MOVING_ENDS for term in terms for call in term.calls)
+        return any(term.is_constraint for term in terms) or any(moving)
+
     def may_vanish(self, role: Role) -> bool:
         """Whether the terms with this role can be zero for some values of the parameters, and not just underflow."""
         terms = [term for term in self.having(role) if term.flow.parameters]
