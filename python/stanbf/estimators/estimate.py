@@ -134,7 +134,8 @@ def judged(found: Findings, names: Sequence[str], seed: int) -> BridgeEstimate:
         missed_mass=found.missed_mass if 0 < found.missed_mass < math.inf else None,
     )
     error, mode_problems = _allow_for_missed_mass(found.solution.error, found.missed_mass)
-    error, overflow_problems = _allow_for_overflow(error, found, diagnostics.proposals)
+    lost_mass = mass_beside_infinite(found.samples, found.solution.log_z)
+    error, overflow_problems = _allow_for_overflow(error, lost_mass, found, diagnostics.proposals)
     problems = (*found.problems, *overflow_problems, *_proposal_problems(found, diagnostics), *mode_problems)
     return BridgeEstimate(
         log_integral=found.solution.log_z,
@@ -142,7 +143,7 @@ def judged(found: Findings, names: Sequence[str], seed: int) -> BridgeEstimate:
         diagnostics=diagnostics,
         peaks=tuple(found.peaks),
         proposal=proposal,
-        lost_mass=mass_beside_infinite(found.samples, found.solution.log_z),
+        lost_mass=lost_mass,
         problems=(*problems, *_false_peak_problems(found, names)),
         seed=seed,
     )
@@ -178,9 +179,8 @@ def _proposal_problems(found: Findings, diagnostics: Diagnostics) -> Iterator[Pr
         )
 
 
-def _allow_for_overflow(error: float, found: Findings, proposals: int) -> tuple[float, list[Problem]]:
+def _allow_for_overflow(error: float, mass: float, found: Findings, proposals: int) -> tuple[float, list[Problem]]:
     """The error to report, and a problem if too much mass lies where the density overflows or is lost in rounding."""
-    mass = mass_beside_infinite(found.samples, found.solution.log_z)
     if mass <= max(INFINITE_DENSITY.limit, found.solution.error):
         return math.hypot(error, mass), []
     count = sum(len(sample.beside_infinite) for sample in found.samples)
