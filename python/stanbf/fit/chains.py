@@ -18,7 +18,7 @@ from stanbf.fit.tuning import Tuning
 from stanbf.marglik.estimate import Diagnostics, Estimate, largest_false_peak
 from stanbf.marglik.importance import usable_chains
 from stanbf.marglik.modes.peaks import confirmed
-from stanbf.marglik.policy import Chains
+from stanbf.marglik.policy import THRIFT, Chains
 from stanbf.marglik.problems import DIVERGENCES, IMPRECISE_DENSITY, Problem
 from stanbf.marglik.target import Target
 from stanbf.posterior.diagnostics import FitDiagnostics
@@ -31,7 +31,7 @@ from stanbf.priors.starts import posterior_of
 
 _DATA_IN_A_SECOND = 4e7
 # Trajectories are shorter under the metric of a run in stages, which should not leave the estimators with less.
-_LONGER_WITH_STANS_METRIC, _THRIFT = 2, 4
+_LONGER_WITH_STANS_METRIC = 2
 # Past these sizes a number is about to round to zero or to overflow, and the mass beyond it is lost.
 _SMALLEST, _LARGEST = 1e-290, 1e290
 
@@ -93,9 +93,9 @@ class StanChains(Chains):
         as_run = replace(tuning, settings=asked.changed({"warmup": run.warmup, "samples": length}))
         chains = replace(cls.of(density, roles, run.draws, as_run, seed), is_cut_short=run.cut_short)
         if run.cut_short or "samples" in asked.chosen:
-            return replace(chains, thrift=_THRIFT if run.cut_short else 1)
+            return replace(chains, thrift=THRIFT if run.cut_short else 1)
         evaluations = _affordable(density, run.draws, _LONGER_WITH_STANS_METRIC * asked.samples / length)
-        return replace(chains, evaluations=evaluations, unspent=max(asked.samples / length, 1), thrift=_THRIFT)
+        return replace(chains, evaluations=evaluations, unspent=max(asked.samples / length, 1), thrift=THRIFT)
 
     def judged(self, estimate: Estimate, draws: Array) -> Estimate:
         """With the problems of divergences and of draws on a bound."""

@@ -10,10 +10,11 @@ from stanbf.marglik.arrays import Array, Generator
 from stanbf.marglik.errors import EstimationError
 from stanbf.marglik.estimate import Estimate
 from stanbf.marglik.hmc import CHAINS, hamiltonian_draws
-from stanbf.marglik.policy import MOST_ATTEMPTS, Chains, Trial, integrate
+from stanbf.marglik.policy import MOST_ATTEMPTS, THRIFT, Chains, Trial, integrate
 from stanbf.marglik.problems import ERROR, NOT_CONVERGED, POOR_OVERLAP, Problem
 from stanbf.marglik.progress import Progress, silent
 from stanbf.marglik.proposals.choice import MAX_DENSE_DIMENSION, fewest_draws
+from stanbf.marglik.proposals.mixture import MOST_MIXED_DIMENSIONS
 from stanbf.marglik.target import Target
 from stanbf.marglik.weighted.shares import Scatter
 
@@ -130,8 +131,14 @@ class _Hamiltonian:
     def run(self, starts: Array, length: int, effort: int) -> _ShortChains:
         with np.errstate(all="ignore"):
             draws = hamiltonian_draws(self.target, starts, length, self.rng, effort=effort)
+        thrift = THRIFT if starts.shape[1] > MOST_MIXED_DIMENSIONS else 1
         return _ShortChains(
-            target=self.target, draws=draws, evaluations=self.evaluations, effort=effort, names=self.names
+            target=self.target,
+            draws=draws,
+            evaluations=self.evaluations,
+            thrift=thrift,
+            effort=effort,
+            names=self.names,
         )
 
     def with_more_care(self, failed: Trial[_ShortChains], heading: str) -> _ShortChains:

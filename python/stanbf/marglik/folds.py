@@ -114,7 +114,7 @@ def make_folds(
         hierarchy = first_hierarchy(target, draws[:, early], gradients * (16 if fault else 1), choosing)
         chosen_on = min(math.ceil(_HELD_OUT / chains), length // 8) if hierarchy else 0
         if hierarchy and (fault or _is_kept(hierarchy, flow, draws[:, early], chosen_on, choosing)):
-            budget = Budget.of(gradients // thrift, hierarchy.latent)
+            budget = Budget.of(gradients, hierarchy.latent, thrift)
             return _one_fold(_adapted(hierarchy, draws[:, early], budget, rng), draws, log_p, budget, rng)
     if fault:
         raise fault

@@ -88,7 +88,7 @@ def importance_sampling(
         convergence, kept = assess(draws, log_p, names), usable_chains(draws)
         tried: list[tuple[RawEstimate, _Plan]] = []
         try:
-            for plan in _plans(target, draws[kept], log_p[kept], evaluations, rng):
+            for plan in _plans(target, draws[kept], log_p[kept], evaluations, aim.thrift or 1, rng):
                 found = _findings(target, plan, draws[kept], convergence, aim, known, rng)
                 known = found.peaks
                 tried = [*((_held_to(known, each, target, rng), own) for each, own in tried), (found, plan)]
@@ -175,10 +175,13 @@ def _thinned(draws: Array) -> Array:
     return draws[:: math.ceil(len(draws) / _DRAWS_CHECKED)]
 
 
-def _plans(target: Target, draws: Array, log_p: Array, evaluations: int, rng: Generator) -> Iterator[_Plan]:
+def _plans(
+    target: Target, draws: Array, log_p: Array, evaluations: int, thrift: int, rng: Generator
+) -> Iterator[_Plan]:
     """A hierarchical proposal, and one in all the coordinates, as far as each can serve.
 
     A hierarchy serves only if it fits the draws better. It comes first if the latent effects have one mode.
+    `thrift` divides its points.
     """
     fault, rows = size_fault(*draws.shape, sparse=False), draws.reshape(log_p.size, -1)
     flow = None if fault or rows.shape[1] > _MOST_ADAPTED else fit_flow_to(target, draws, log_p)
@@ -198,20 +201,20 @@ def _plans(target: Target, draws: Array, log_p: Array, evaluations: int, rng: Ge
     if flow and (not total_mass(elsewhere, log_z) < NEGLIGIBLE or is_a_ridge(hierarchy, rows, rng)):
         yield whole(flow, elsewhere)
         flow = None
-    yield _hierarchical_plan(hierarchy, rows, elsewhere, evaluations, rng)
+    yield _hierarchical_plan(hierarchy, rows, elsewhere, evaluations, thrift, rng)
     if flow and rows.shape[1] <= MOST_MIXED_DIMENSIONS:
         yield whole(flow)
 
 
 def _hierarchical_plan(
-    hierarchy: Hierarchical, draws: Array, elsewhere: Sequence[Peak], evaluations: int, rng: Generator
+    hierarchy: Hierarchical, draws: Array, elsewhere: Sequence[Peak], evaluations: int, thrift: int, rng: Generator
 ) -> _Plan:
     """`draws` are in rows. `elsewhere` are further modes of the latent effects, which no hierarchy covers."""
-    latent, budget = hierarchy.latent, Budget.of(evaluations, hierarchy.latent)
+    latent, budget = hierarchy.latent, Budget.of(evaluations, hierarchy.latent, thrift)
     found = explore_hyperparameters(hierarchy, draws, budget, rng)
     # A proposal for more of the hyperparameters fits less well, which more points make up for where they are cheap.
     wanted = budget.points * (4 if len(latent.conditional.hyper) > _CLOSELY_FITTED else 1)
-    points = max(min(wanted, int(evaluations / latent.cost)), budget.points)
+    points = max(min(wanted, int(evaluations / thrift / latent.cost)), budget.points)
     return _Plan(Explored(found.proposal, [*found.peaks, *elsewhere], [*found.missed, *elsewhere]), points)
 
 

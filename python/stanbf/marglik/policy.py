@@ -36,6 +36,8 @@ Method: TypeAlias = Literal["bridge", "importance"]
 MOST_ATTEMPTS = 4
 #: Two such errors make one of 0.01 in a log Bayes factor, or 1% in the factor. No conclusion turns on less.
 ENOUGH = 0.007
+#: The `thrift` of chains whose density is costly.
+THRIFT = 4
 # Importance sampling fits its proposal to points of its own, so it gets this many times the bridge's evaluations.
 _MORE_FOR_IMPORTANCE, _USUAL_EVALUATIONS = 3, 2**16
 # More draws also give a better proposal. In judging what is out of reach, that is allowed to gain this much.
@@ -54,7 +56,7 @@ class Chains:
         evaluations: A cap on the bridge's proposal points, if the density is costly.
         density_error: That of the log density itself, as from a solver's tolerance.
         unspent: If they were ended as soon as they passed their checks, how many times as long they were to be.
-        thrift: The bridge begins with `evaluations` over this. The rest, like `unspent`, is spent only while the error
+        thrift: An estimate begins with its usual points over this. The rest, like `unspent`, is spent only while the error
             is above `ENOUGH`.
     """
 
@@ -275,7 +277,7 @@ class _Policy(Generic[_C]):
         # An error in the density takes its share of a requested precision. If it takes all, more points are of no use.
         own = math.sqrt(mcse**2 - chains.density_error**2) if mcse and mcse > chains.density_error else None
         aim, draws = precision.Aim(own, self.progress), chains.draws
-        if not own and chains.thrift > 1 and method == "bridge":
+        if not own and chains.thrift > 1:
             aim = precision.Aim(ENOUGH, self.progress, chains.thrift)
         found: Estimate | EstimationError
         try:

@@ -14,7 +14,7 @@ from stanbf.engine.density import Density
 from stanbf.engine.draws import Draws
 from stanbf.engine.model import Model
 from stanbf.engine.staged.chains import StagedChains
-from stanbf.engine.staged.warmup import warm_up
+from stanbf.engine.staged.warmup import warm_up, warm_up_again
 from stanbf.marglik.convergence import assess
 from stanbf.marglik.problems import LEANING_ESS, LOW_ESS, NOT_CONVERGED
 
@@ -23,6 +23,8 @@ _WORTH_STAGES = 4000 * 8000
 # R-hat must be this low for the sampling to end early. An estimate is refused only at 1.05.
 _CONVERGED = 1.025
 _MOST_GROWTH, _MOST_AT_ONCE = 4, 2
+# If the chains would have to be this many times as long, their first draws are better spent on fitting a new metric.
+_WORTH_A_DENSE_METRIC = 3
 _FEWEST_DRAWS, _USUAL_DRAWS = 1200, 2000
 # Under a time limit, sampling may take this share of it once there is something to estimate from. The draws are then
 # thinned, so that the estimate fits into the rest.
@@ -51,7 +53,7 @@ def sample_in_stages(
 
     The last three arguments are those of `StagedChains` and `warm_up`.
     """
-    may_end_early = "samples" not in settings.chosen
+    may_end_early, may_retune = "samples" not in settings.chosen, not {"samples", "warmup"} & settings.chosen.keys()
     expected = min(_USUAL_DRAWS // settings.chains, settings.samples) if may_end_early else settings.samples
     with progress.step(f"Sampling {model.built.source.name}") as report:
         chains = StagedChains(model, density, settings, first_chains, name, report)
@@ -63,6 +65,10 @@ def sample_in_stages(
         try:
             with time_limit.share(_SHARE_OF_THE_TIME):
                 _draw(chains, parts, wanted, expected)
+                is_slow = may_retune and _shortfalls(_joined(parts), density)[0] > _WORTH_A_DENSE_METRIC
+                if is_slow and (further := warm_up_again(chains, _joined(parts), expected)):
+                    _draw(chains, later := [], wanted, expected)
+                    warmup, parts = warmup + wanted + further, later
                 while may_end_early and (more := _length_needed(_joined(parts), density, settings.samples)) > wanted:
                     wanted = _draw(chains, parts, more, more)
         except TimeLimitError:
@@ -93,19 +99,27 @@ def _joined(parts: list[Draws], every: int = 1) -> Draws:
     return replace(parts[-1], values=values, comments=comments)
 
 
+def _shortfalls(draws: Draws, density: Density) -> list[float]:
+    """How many times as long the chains must be to pass their checks with room to spare, and to pass them at all."""
+    values = draws.select(density.names)
+    moving = np.ptp(values, axis=(0, 1)) > 1e-9 * np.abs(values[0, 0])
+    if not moving.any():
+        return [0.0, 0.0]
+    found = assess(values[:, :, moving], draws.column("lp__"), np.compress(moving, density.names).tolist())
+    # The estimators judge other coordinates, so a tenth is added for safety.
+    return [
+        1.1 * max(least_ess / max(found.ess, 1), (found.rhat - 1) / (most_rhat - 1))
+        for least_ess, most_rhat in ((LEANING_ESS, _CONVERGED), (LOW_ESS.limit, NOT_CONVERGED.limit))
+    ]
+
+
 def _length_needed(draws: Draws, density: Density, usual: int) -> int:
     """The draws in a chain at which the checks should pass. It is the present number if they do, or will not soon.
 
     The chains may pass the `usual` number, since to go on is far cheaper than to fail and start again.
     """
-    values, length = draws.select(density.names), len(draws.values[0])
-    moving = np.ptp(values, axis=(0, 1)) > 1e-9 * np.abs(values[0, 0])
-    if not moving.any():
-        return length
-    found = assess(values[:, :, moving], draws.column("lp__"), np.compress(moving, density.names).tolist())
-    for least_ess, most_rhat in ((LEANING_ESS, _CONVERGED), (LOW_ESS.limit, NOT_CONVERGED.limit)):
-        # The estimators judge other coordinates, so a tenth is added for safety.
-        shortfall = 1.1 * max(least_ess / max(found.ess, 1), (found.rhat - 1) / (most_rhat - 1))
+    length = len(draws.values[0])
+    for shortfall in _shortfalls(draws, density):
         if shortfall <= 1:
             return length
         if length < usual or length * shortfall < _MOST_GROWTH * usual:

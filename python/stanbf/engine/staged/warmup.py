@@ -45,18 +45,33 @@ def warm_up(chains: StagedChains, *, may_end_early: bool, dense: bool, expected_
         done += length
         if is_last:
             break
-        history.append(_points_and_scores(draws, chains.density))
+        history.append(_points_and_scores(draws, chains.density, max(length // 3, length - _DRAWS_USED)))
         points, scores = map(np.vstack, zip(*history[-max(len(history) // 3, 1) :], strict=True))
         # Where the scales alone give short trajectories, the noise in a dense metric does more harm than good.
         is_slow = len(history) >= len(_FIRST_STAGES) and chains.steps > _LONG_TRAJECTORIES
-        dense |= is_slow and chains.density.dimension <= min(
-            _MOST_DENSE, np.sqrt(_DENSE_FOR_WORK * chains.density.work)
-        )
+        dense |= is_slow and _can_be_dense(chains.density)
         metric = _inverse_metric(points, scores, dense)
         if may_end_early and len(history) > len(_FIRST_STAGES) and _has_settled(draws, chains.metric, metric):
             break
         chains.metric = metric
     return done
+
+
+def warm_up_again(chains: StagedChains, draws: Draws, expected_draws: int) -> int:
+    """Fit a dense metric to draws that mixed slowly, and adapt the step size to it.
+
+    Gives the iterations that that took, which are none if such a metric would cost too much.
+    """
+    if not _can_be_dense(chains.density):
+        return 0
+    chains.metric = _inverse_metric(*_points_and_scores(draws, chains.density, 0), dense=True)
+    depth = chains.settings.max_treedepth or _STANS_DEPTH
+    chains.run(_LAST_STAGE, expected_draws, _adapting_the_step(_LAST_STAGE, depth))
+    return _LAST_STAGE
+
+
+def _can_be_dense(density: Density) -> bool:
+    return bool(density.dimension <= min(_MOST_DENSE, np.sqrt(_DENSE_FOR_WORK * density.work)))
 
 
 def _adapting_the_step(length: int, doublings: int) -> dict[str, int | bool]:
@@ -65,9 +80,9 @@ def _adapting_the_step(length: int, doublings: int) -> dict[str, int | bool]:
     return {"iter_warmup": length, "iter_sampling": 2, "save_warmup": True, "max_treedepth": doublings, **windows}
 
 
-def _points_and_scores(draws: Draws, density: Density) -> tuple[Array, Array]:
-    """The later draws in rows, each less its chain's mean, since chains in separate modes would inflate the metric."""
-    values = draws.select(density.names)[:, draws.values.shape[1] // 3 :][:, -_DRAWS_USED:]
+def _points_and_scores(draws: Draws, density: Density, first: int) -> tuple[Array, Array]:
+    """Those from the `first` on, in rows, each less its chain's mean, since chains in separate modes would inflate the metric."""
+    values = draws.select(density.names)[:, first:]
     points = np.stack([density.unconstrain(own) for own in values])
     scores = np.stack([density.gradient(np.nan_to_num(own)) for own in points])
     usable = np.isfinite(points + scores).all(axis=2)

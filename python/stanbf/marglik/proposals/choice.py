@@ -42,10 +42,10 @@ class Budget:
     points: int
 
     @classmethod
-    def of(cls, gradients: int, latent: LatentProposal) -> "Budget":
-        """As many points as that number of gradients pays for, within limits."""
+    def of(cls, gradients: int, latent: LatentProposal, thrift: int = 1) -> "Budget":
+        """As many points as that number of gradients pays for, within limits. `thrift` divides both."""
         most = _MOST_POINTS_IF_NORMAL if latent.conditional.is_normal else _MOST_POINTS
-        return cls(int(np.clip(gradients / latent.cost, _FEWEST_POINTS, most)))
+        return cls(int(max(min(gradients / latent.cost, most) / thrift, _FEWEST_POINTS)))
 
     @property
     def in_a_round(self) -> int:

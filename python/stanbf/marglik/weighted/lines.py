@@ -14,6 +14,8 @@ from stanbf.marglik.arrays import Array, Generator
 from stanbf.marglik.proposals.hierarchy.proposal import LatentProposal
 from stanbf.marglik.target import Target
 
+_LEAST_PRECISION = 1e-5
+
 
 class Move(Protocol):
     """A one-to-one map of each line, or a choice of one point on it."""
@@ -114,5 +116,7 @@ class Lines:
     def _under_normal_factors(self, factors: Array | None) -> tuple[Array, Array]:
         """The scores' new mean, (n, contrast), and the lower root of their covariance, (n, contrast, contrast)."""
         a, b = np.zeros((2, self.means.shape[1])) if factors is None else factors.T
-        covariances = np.linalg.inv(np.eye(len(a)) + self.roots.mT * b @ self.roots)
+        precisions, axes = np.linalg.eigh(np.nan_to_num(np.eye(len(a)) + self.roots.mT * b @ self.roots))
+        # Where the approximation is rough, a wider prior may seem to leave no precision. Any map that can be undone will do.
+        covariances = axes / np.clip(precisions, _LEAST_PRECISION, 1 / _LEAST_PRECISION**2)[:, None] @ axes.mT
         return np.einsum("nij,nkj,nk->ni", covariances, self.roots, a - b * self.means), np.linalg.cholesky(covariances)

@@ -15,7 +15,7 @@ from stanbf.marglik.modes.search import Search, missed_peaks
 from stanbf.marglik.problems import agree
 from stanbf.marglik.proposals.adapt import DEFENSIVE_SHARE, Adapted, adapt, widened
 from stanbf.marglik.proposals.explore import covered_by
-from stanbf.marglik.proposals.hierarchy.modes import missed_in_latent_effects
+from stanbf.marglik.proposals.hierarchy.modes import missed_in_latent_effects, second_mode
 from stanbf.marglik.proposals.hierarchy.proposal import Hierarchical, LatentProposal
 from stanbf.marglik.proposals.hierarchy.split import is_log_concave
 from stanbf.marglik.proposals.mixture import MOST_MIXED_DIMENSIONS, Mixture
@@ -28,8 +28,8 @@ from stanbf.marglik.weighted.moves import ByAFactor, as_a_normal_factor
 # A set of points begins with this many replicates of this size, and may grow to the most that its memory allows.
 _REPLICATES, _SIZE, _MOST_POINTS, _MOST_VALUES = 16, 64, 2**16, 40_000_000
 _MOST_REPEATS, _MOST_CONTRASTS = 8, 16
-#: The error that a share aims for, unless another is asked for. It leaves a Bayes factor within 1%.
-USUAL_AIM = 0.009
+#: The error that a share aims for, unless another is asked for. With those of two fits, that of a Bayes factor is under 2%.
+USUAL_AIM = 0.014
 # A trial has few points of the hyperparameters and many of the latent effects, whose log weights may vary this much.
 _TRIAL_POINTS, _TRIAL_REPEATS, _WORST_MISFIT = 24, 8, 0.7
 _IN_A_ROUND, _ROUNDS = 512, 4
@@ -177,9 +177,12 @@ class WeightedPoints:
         changed = self.proposal.for_target(question.target)
         conditional = replace(changed.latent.conditional, is_normal=False)
         changed = replace(changed, latent=replace(changed.latent, conditional=conditional))
-        return (
-            total_mass(missed_in_latent_effects(changed, self.draws, self.log_z, self.rng), self.log_z) < _MOST_MISSED
-        )
+        if question.moves:
+            # A spike that the change has made is on the lines, where the moves find it.
+            peaks = second_mode(changed.latent, self.draws, self.log_z, self.rng)
+        else:
+            peaks = missed_in_latent_effects(changed, self.draws, self.log_z, self.rng)
+        return total_mass(peaks, self.log_z) < _MOST_MISSED
 
     def _marginal(self, question: Question, *, smooth: bool = False) -> Target:
         """The density of the hyperparameters under the question. See `LatentProposal.integrated_out`."""
@@ -227,6 +230,8 @@ class WeightedPoints:
     def _judged(self, moved: Sequence[Array], unmoved: Sequence[Array], origin: int) -> Share | None:
         """The ratio of the two mean weights. None if a few points carry either, or the second is not the first's."""
         logs = log_sum_exp(np.array([moved, unmoved]), axis=3) - math.log(self._latent.repeats)
+        is_lost = np.isnan(logs).any(axis=0)
+        logs[:, is_lost] = -np.inf
         totals = log_sum_exp(logs.reshape(2, -1), axis=1) - math.log(logs[0].size)
         weights = np.exp(logs - totals[:, None, None])
         if not (np.isfinite(totals).all() and all(_has_a_light_tail(each.ravel()) for each in weights)):
@@ -236,7 +241,9 @@ class WeightedPoints:
             return None
         # Replicates cannot show the effect of points so rare that none was drawn. It is about that of the oddest one.
         unseen, scatter = np.abs(weights[0] - weights[1]).max() / weights[0].size, Scatter(origin, parts[0] - parts[1])
-        return Share(float(totals[0] - totals[1]), math.hypot(*scatter.parts, unseen), float(weights[0].max()), scatter)
+        # A point at which the Laplace approximation failed might have had the largest weight.
+        error = math.hypot(*scatter.parts, unseen, is_lost.mean() * weights.max())
+        return Share(float(totals[0] - totals[1]), error, float(weights[0].max()), scatter)
 
     def _missed(self, points: _Points, question: Question, found: Share) -> float:
         """The relative mass in other modes of the hyperparameters."""

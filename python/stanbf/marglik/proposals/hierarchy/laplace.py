@@ -5,12 +5,12 @@ however rough it is. But where it misses the mode altogether, no point of it fin
 marked.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stanbf.marglik.arrays import Array
+from stanbf.marglik.arrays import Array, Generator
+from stanbf.marglik.proposals.hierarchy.basis import HELD_OUT, MOST_VALUES, SIZES, Basis, choose_probes, fit_basis
 from stanbf.marglik.proposals.hierarchy.cholesky import Cholesky, factor
 from stanbf.marglik.proposals.hierarchy.layout import BandLayout
 from stanbf.marglik.target import Target
@@ -21,6 +21,8 @@ _CLOSE_ENOUGH = 1.0
 # A number that is this many times smaller than those from which it was computed is mostly rounding error.
 _MOST_LOST = 1e12
 _DIFFERENCE = 1e-3
+# A basis must divide the gradients for a Hessian by this much.
+_WORTH_A_BASIS = 4
 _STEP_LENGTHS = (1, 0.4, 0.1, 0.01, 1e-3)
 # A Hessian that is not negative definite has the signs on its diagonal put right, and is shifted by each in turn.
 _RIDGES = (0.1, 1.0, 1e1, 1e2, 1e4, 1e8, 1e16, 1e32, 1e110)
@@ -96,6 +98,7 @@ class Conditional:
         start: Predicts the mode of the latent effects.
         is_normal: The latent effects seem to be normal, so that one Newton step is expected to find their mean.
         usual: The factor of the Hessian at one central point. Steps with it often save a new Hessian.
+        basis: Gives most Hessians from a few gradients.
     """
 
     target: Target
@@ -105,6 +108,7 @@ class Conditional:
     start: LinearPredictor
     is_normal: bool
     usual: Cholesky | None = None
+    basis: Basis | None = None
 
     @property
     def dimension(self) -> int:
@@ -119,7 +123,9 @@ class Conditional:
     @property
     def cost(self) -> float:
         """About how many gradients one approximation takes, with its linear algebra counted in."""
-        hessian = 3 + self.layout.gradients + self.layout.width**2 / 500
+        # With a basis, about one Hessian in twenty is still read in full.
+        gradients = len(self.basis.probes) + self.layout.gradients / 20 if self.basis else self.layout.gradients
+        hessian = 3 + gradients + self.layout.width**2 / 500
         return hessian if self.is_normal else 1.3 * hessian + 6
 
     @property
@@ -152,12 +158,8 @@ class Conditional:
             hyper: Points of the hyperparameters, (n, hyper).
             starts: Where to begin, (n, latent). By default, at the prediction.
         """
-        modes = self.start(hyper) if starts is None else starts.copy()
-        if self.usual:
-            modes, _ = self._ascend(hyper, modes, None, self.usual.take(np.zeros(len(hyper), dtype=int)))
-        steps, factors, converged = self._newton(
-            hyper, modes, np.full(len(hyper), 1.0 if self.is_normal else _DIFFERENCE)
-        )
+        modes, lengths = self._first_guess(hyper, starts)
+        steps, factors, converged = self._newton(hyper, modes, lengths)
         if self.is_normal:
             # They were seen to be normal only where the chains went, so one more gradient checks each step.
             converged = _newton_steps(factors, self.slopes(self.join(hyper, modes + steps)))[1] < _CLOSE_ENOUGH / 10
@@ -167,37 +169,75 @@ class Conditional:
                 break
             earlier = factors.take(moving)
             modes[moving], improved = self._ascend(hyper[moving], modes[moving], steps[moving], earlier)
-            steps[moving], latest, converged[moving] = self._newton(hyper[moving], modes[moving], self._finer(earlier))
+            found = self._newton_in_full(hyper[moving], modes[moving], self._finer(earlier))
+            steps[moving], latest, converged[moving] = found
             factors.put(moving, latest)
             moving = moving[improved & ~converged[moving]]
         return Normals(modes + np.where(converged[:, None], steps, 0), factors, converged)
 
+    def with_a_basis(self, hyper: Array, rng: Generator) -> "Conditional":
+        """The same, with one if that saves gradients. `hyper` has typical points of the hyperparameters, in rows."""
+        hyper, layout = rng.permutation(hyper), self.layout
+        products = np.empty((0, layout.gradients, len(self.scales)))
+        for size in SIZES:
+            probes, used = choose_probes(layout, size, rng), hyper[: size + HELD_OUT]
+            is_affordable = len(used) == size + HELD_OUT and size * layout.gradients * len(self.scales) <= MOST_VALUES
+            if not is_affordable or layout.gradients < _WORTH_A_BASIS * (1 + len(probes)):
+                break
+            new = [self._differences(rows, *self._first_guess(rows))[1] for rows in self.batches(used[len(products) :])]
+            products = np.concatenate([products, *new])
+            responses = self._differences(used, *self._first_guess(used), probes)[1]
+            if basis := fit_basis(layout, probes, responses, products, rng):
+                return replace(self, basis=basis)
+        return self
+
     def is_concave(self, hyper: Array, latent: Array) -> Array:
         """Whether the Hessian of the latent effects is negative definite at each point, (n,)."""
         return ~factor(self.layout, self._differences(hyper, latent, np.full(len(hyper), _DIFFERENCE))[1])[1]
+
+    def _first_guess(self, hyper: Array, starts: Array | None = None) -> tuple[Array, Array]:
+        """Where the first Hessian is taken, (n, latent), and the step for its finite differences, (n,)."""
+        modes = self.start(hyper) if starts is None else starts.copy()
+        if self.usual:
+            modes, _ = self._ascend(hyper, modes, None, self.usual.take(np.zeros(len(hyper), dtype=int)))
+        return modes, np.full(len(hyper), 1.0 if self.is_normal else _DIFFERENCE)
 
     def _finer(self, factors: Cholesky) -> Array:
         """The next step for finite differences, (n,). It can follow a narrow width only if no elimination is needed."""
         narrowest = 1 / factors.band[:, :, 0].max(axis=1)
         return np.minimum(_DIFFERENCE, narrowest / 50 if self.are_independent else np.ones(len(narrowest)))
 
-    @cached_property
-    def _moves(self) -> Array:
-        """No move, and then one for each colour, (1 + colour, dimension)."""
-        return self.join(np.zeros(1), self.layout.colours == np.arange(-1, self.layout.gradients)[:, None])
-
-    def _differences(self, hyper: Array, latent: Array, lengths: Array) -> tuple[Array, Array]:
+    def _differences(
+        self, hyper: Array, latent: Array, lengths: Array, probes: Array | None = None
+    ) -> tuple[Array, Array]:
         """The gradient, (n, latent), and minus the Hessian times each colour, (n, colour, latent). Both are 0 if NaN.
 
         `lengths` has each point's step, (n,). Where the gradient is linear, a long one has the least rounding error.
+        Any `probes`, (probe, latent), take the place of the colours.
         """
-        points = self.join(hyper, latent)[:, None] + lengths[:, None, None] * self._moves
-        slopes = self.slopes(points.reshape(-1, self.dimension)).reshape(len(hyper), len(self._moves), -1)
+        vectors = self.layout.colours == np.arange(self.layout.gradients)[:, None] if probes is None else probes
+        moves = self.join(np.zeros(1), np.vstack([np.zeros(len(self.scales)), vectors]))
+        points = self.join(hyper, latent)[:, None] + lengths[:, None, None] * moves
+        slopes = self.slopes(points.reshape(-1, self.dimension)).reshape(len(hyper), len(moves), -1)
         slopes[~np.isfinite(slopes.sum(axis=(1, 2)))] = 0
         return slopes[:, 0], (slopes[:, :1] - slopes[:, 1:]) / lengths[:, None, None]
 
     def _newton(self, hyper: Array, latent: Array, lengths: Array) -> tuple[Array, Cholesky, Array]:
         """Newton's steps, (n, latent), the factors that gave them, and which points are close to a mode, (n,)."""
+        if not self.basis:
+            return self._newton_in_full(hyper, latent, lengths)
+        slopes, responses = self._differences(hyper, latent, lengths, self.basis.probes)
+        products, is_spanned = self.basis.hessians(responses)
+        factors, not_concave = factor(self.layout, products)
+        steps, distances = _newton_steps(factors, slopes)
+        converged = distances < _CLOSE_ENOUGH
+        if len(others := np.flatnonzero(not_concave | ~is_spanned)):
+            steps[others], own, converged[others] = self._newton_in_full(hyper[others], latent[others], lengths[others])
+            factors.put(others, own)
+        return steps, factors, converged
+
+    def _newton_in_full(self, hyper: Array, latent: Array, lengths: Array) -> tuple[Array, Cholesky, Array]:
+        """The same, with every Hessian read from a gradient for each colour."""
         slopes, products = self._differences(hyper, latent, lengths)
         factors, not_concave = factor(self.layout, products)
         failures = np.flatnonzero(not_concave)

@@ -47,10 +47,10 @@ def in_all_coordinates(peak: Peak, latent: LatentProposal) -> Peak:
 
 def missed_in_latent_effects(proposal: Hierarchical, draws: Array, log_z: float, rng: Generator) -> list[Peak]:
     """The proposal gives them one mode, and these are any others. `draws` are posterior ones, (n, dimension)."""
-    return _second_mode(proposal.latent, draws, log_z, rng) + _spikes(proposal, draws, log_z, rng)
+    return second_mode(proposal.latent, draws, log_z, rng) + _spikes(proposal, draws, log_z, rng)
 
 
-def _second_mode(latent: LatentProposal, draws: Array, log_z: float, rng: Generator) -> list[Peak]:
+def second_mode(latent: LatentProposal, draws: Array, log_z: float, rng: Generator) -> list[Peak]:
     """The largest, by Newton's method from far starts and Laplace's approximation.
 
     Each start is tried at the hyperparameters of another draw. A mode that only one or two of them find may exist for

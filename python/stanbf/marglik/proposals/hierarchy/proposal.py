@@ -153,12 +153,11 @@ def fit_latent(conditional: Conditional, hyper: Array, rng: Generator) -> Latent
         rng: Gives the values of the latent effects.
     """
     if conditional.is_normal:
-        return LatentProposal(conditional, Normal())
-    hyper = hyper[:: math.ceil(len(hyper) / max(_TRAINING_POINTS, 4 * hyper.shape[1]))]
+        return LatentProposal(conditional.with_a_basis(hyper, rng), Normal())
     if conditional.layout.gradients > _CHEAP_HESSIAN:
-        conditional = replace(
-            conditional, usual=conditional.approximate(np.median(hyper, axis=0, keepdims=True)).factors
-        )
+        usual = conditional.approximate(np.median(hyper, axis=0, keepdims=True)).factors
+        conditional = replace(conditional, usual=usual).with_a_basis(hyper, rng)
+    hyper = hyper[:: math.ceil(len(hyper) / max(_TRAINING_POINTS, 4 * hyper.shape[1]))]
     parts = [_explore(conditional, batch, rng) for batch in conditional.batches(hyper)]
     modes, values, scores = (np.concatenate(part, axis=-2) for part in zip(*parts, strict=True))
     conditional = replace(conditional, start=LinearPredictor.fit(hyper, modes))
