@@ -13,7 +13,7 @@ import numpy as np
 
 import stanbf
 from cases import HERE
-from extra_tools import r_environment
+from extra_tools import PEER_PACKAGES, r_environment
 from stanbf.engine.build import build
 from stanbf.engine.data import read_data
 from stanbf.engine.source import read_source
@@ -141,7 +141,9 @@ def beside_r() -> Rows:
     """R has its packages loaded and its null model finished. stanbf starts afresh, and fits both models."""
 
     def in_r(script: str, *arguments: object) -> dict[str, float]:
-        printed = subprocess.check_output(["Rscript", HERE / script, *arguments], env=r_environment("r-bh"), text=True)
+        printed = subprocess.check_output(
+            ["Rscript", HERE / script, *arguments], env=r_environment(*PEER_PACKAGES), text=True
+        )
         return json.loads(printed.splitlines()[-1])
 
     def rows(peer: str, theirs: dict[str, float], program: Path, words: list[object]) -> Rows:

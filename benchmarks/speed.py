@@ -31,7 +31,7 @@ from stanbf.language.program import Program
 from stanbf.marglik.smc import sequential_monte_carlo
 from stanbf.marglik.target import Target
 from timing import Rows, command, seconds, seconds_and_megabytes
-from whole_analysis import whole_analysis
+from whole_analysis import whole_analysis, whole_analysis_in_r
 
 ROOT = HERE.parent
 MOPED_DATA = ROOT / "stan/correlation/standardized/data.json"
@@ -143,7 +143,7 @@ def scaling() -> Rows:
 
 TABLES = {
     ("What", "Measured"): (scaling, commands, exact, smc, prior_check, costly, compiling),
-    ("What", "Measured", "Target"): (whole_analysis, *editing.MEASUREMENTS),
+    ("What", "Measured", "Target"): (whole_analysis, whole_analysis_in_r, *editing.MEASUREMENTS),
     ("Seconds", "Command line", "Python", "Ten times: command line", "Python"): (every_command,),
 }
 

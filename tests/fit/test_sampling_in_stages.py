@@ -68,6 +68,27 @@ def test_a_costly_model_stops_once_it_has_enough_and_says_what_it_ran(stages):
     assert_evidence(stanbf.evidence("m.stan", DATA, draws=sorted(map(str, Path("out").glob("*.csv")))), TRUTH)
 
 
+def test_chains_that_mix_slowly_get_a_dense_metric_from_their_first_draws(stages):
+    """The intercept is tied to the mean of the groups' effects. Trajectories stay short, so the warm-up misses that."""
+    rng, groups = np.random.default_rng(2), np.arange(3000) % 60
+    y = rng.normal(size=60)[groups] + rng.normal(size=3000)
+    program = """
+    data { array[3000] int g; vector[3000] y; }
+    parameters { real a; vector[60] u; }
+    model { a ~ std_normal(); u ~ std_normal(); y ~ normal(a + u[g], 1); }
+    """
+    result = stanbf.evidence(write("m.stan", program), {"g": groups + 1, "y": y}, seed=1)
+    means = np.bincount(groups, y) / 50
+    within = -np.sum((y - means[groups]) ** 2) / 2 - 2940 / 2 * math.log(2 * math.pi) - 30 * math.log(50)
+    assert_evidence(result, within + stats.multivariate_normal(np.zeros(60), 1 + 1.02 * np.eye(60)).logpdf(means))
+    kept = [each.get("metric") == "dense_e" for each in stages if not each["iter_warmup"]]
+    assert not kept[0] and kept[-1]
+    # The first draws count as warm-up.
+    assert result.diagnostics.draws == 4 * sum(
+        each["iter_sampling"] for each in stages if each.get("metric") == "dense_e" and not each["iter_warmup"]
+    )
+
+
 @pytest.mark.parametrize("number", [1, 3])
 def test_settings_that_were_given_are_run_in_full(stages, number):
     options = {"warmup": 333, "samples": 4500 // number, "chains": number, "adapt_delta": 0.9, "max_treedepth": 6}

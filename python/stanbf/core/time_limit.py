@@ -14,6 +14,8 @@ from stanbf.core.errors import TimeLimitError
 from stanbf.core.wording import Option
 from stanbf.marglik.progress import duration
 
+#: The share for a list of questions. The rest of the time is for showing those that were answered.
+FOR_QUESTIONS = 0.95
 _STEPS_NAMED, _SHARE_WORTH_NAMING = 3, 0.05
 
 

@@ -14,8 +14,7 @@ from stanbf.describe.writer import Writer
 from stanbf.engine.data import TableReading
 from stanbf.engine.model import Model
 from stanbf.fit.checked import inspect, prior_problems
-from stanbf.fit.earlier import data_of
-from stanbf.fit.evidence import models_of
+from stanbf.fit.earlier import data_of, result_in
 from stanbf.inputs.programs import data_for, source_of
 from stanbf.language.program import Program
 from stanbf.priors.integral.constant import Prior
@@ -70,7 +69,7 @@ def explain(given: ExplainInput, options: Observed, table: TableOptions) -> Expl
         ['prior', 'likelihood']
     """
     program, observed = Program.of(source_of(given.model)), options.observed
-    data = data_of(next(iter(models_of(given.model)), None), given.data)
+    data = data_of(result_in(given.model), given.data)
     if data is None and not table.set and program.source.inputs:
         found = assign_roles(program, observed)
         reading = describe_roles(found, assign_bounds(found, None))

@@ -23,12 +23,13 @@ from stanbf.engine.draws import Draws
 from stanbf.engine.model import ForeignModel, Model, point_out_unused_inits
 from stanbf.engine.outputs import sizes_of_outputs
 from stanbf.fit.checked import Checked, improper_error, prior_problems
-from stanbf.fit.earlier import data_of, inspect_again, serves
-from stanbf.fit.evidence import Evidence, fits_of, models_of
+from stanbf.fit.earlier import data_of, inspect_again, result_in, serves
+from stanbf.fit.evidence import Evidence, fits_of
 from stanbf.fit.nuts import fit_model
 from stanbf.inputs.given_draws import read_draws, seed_for
 from stanbf.inputs.programs import data_for, source_of
 from stanbf.language.program import Program
+from stanbf.marglik.precision import error_left
 from stanbf.marglik.problems import Problem, agree
 from stanbf.posterior.correlations import correlations_of
 from stanbf.posterior.estimates import estimates_of, meanings_in, point_out_unmatched, relabelled, require_known
@@ -99,7 +100,7 @@ def prepare(
     if not isinstance(given.model, str | os.PathLike | Result):
         kind = type(given.model).__name__
         raise InputError(f"the model must be a .stan file, a result or a bridgestan.StanModel, not `{kind}`.")
-    program, earlier = Program.of(source_of(given.model)), next(iter(models_of(given.model)), None)
+    program, earlier = Program.of(source_of(given.model)), result_in(given.model)
     point_out_unused_inits(settings, [program.source])
     seed = seed_for(program, draws, settings.seed)
     (data,) = data_for([program], [data_of(earlier, given.data)], table)
@@ -130,7 +131,7 @@ def estimate(
                 f"{model.name} draws random transformed data. The answer is for those of seed {model.seed} alone."
             )
     # The prior's constant has an error of its own, which takes its share of a requested precision.
-    wanted = settings.mcse and math.sqrt(max(settings.mcse**2 - prior.mcse**2, settings.mcse**2 / 4))
+    wanted = settings.mcse and error_left(settings.mcse, prior.mcse)
     # Each model gets its own streams, for its chains too, so that the errors of two estimates are independent.
     seed = int(digest(str(settings.seed), *hashes.values())[:8], 16)
     own = settings.changed({"mcse": wanted})

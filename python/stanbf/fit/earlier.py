@@ -7,7 +7,12 @@ from typing import Any
 from stanbf.core.options.groups import PriorOptions, Settings
 from stanbf.engine.model import ForeignModel, Model
 from stanbf.fit.checked import Checked, inspect
-from stanbf.fit.evidence import Evidence, fits_of
+from stanbf.fit.evidence import Evidence, fits_of, models_of
+
+
+def result_in(item: object) -> Evidence | None:
+    """The first fitted model of what was given for a program, if that is a result."""
+    return next(iter(models_of(item)), None)
 
 
 def data_of(earlier: Evidence | None, given: Any) -> Any:

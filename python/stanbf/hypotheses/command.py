@@ -45,8 +45,6 @@ from stanbf.priors.starts import posterior_of
 
 _EVALUATIONS = 2**16
 _MOST_LISTED = 30
-# The rest of the time is for showing the hypotheses that were finished.
-_SHARE_OF_THE_TIME = 0.95
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,7 +110,7 @@ def hypothesis(
     each = settings.changed({"mcse": settings.mcse and settings.mcse / 2})
     fitted = estimate(checked, each, draws=draws, estimates=estimates)
     own = tuple(problem for problem in fitted.problems if problem.code != PRIOR_UNKNOWN.code)
-    with integrated.evaluator.density, reproducible(), time_limit.share(_SHARE_OF_THE_TIME):
+    with integrated.evaluator.density, reproducible(), time_limit.share(time_limit.FOR_QUESTIONS):
         posterior, symmetry = _posterior(replace(fitted, problems=own), integrated, each)
         priors = Priors.of(integrated, posterior.quantities, posterior.sampled.draws, settings.seed)
 

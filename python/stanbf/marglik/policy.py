@@ -56,8 +56,8 @@ class Chains:
         evaluations: A cap on the bridge's proposal points, if the density is costly.
         density_error: That of the log density itself, as from a solver's tolerance.
         unspent: If they were ended as soon as they passed their checks, how many times as long they were to be.
-        thrift: An estimate begins with its usual points over this. The rest, like `unspent`, is spent only while the error
-            is above `ENOUGH`.
+        thrift: An estimate begins with its usual points over this. The rest, like `unspent`, is spent only while the
+            error is above `ENOUGH`.
     """
 
     target: Target

@@ -33,6 +33,11 @@ class Aim:
     thrift: int | None = None
 
 
+def error_left(wanted: float, *taken: float) -> float:
+    """What one part of an estimate may have of the error that is wanted, beside the others. It is at least half."""
+    return math.sqrt(max(wanted**2 - sum(each**2 for each in taken), wanted**2 / 4))
+
+
 def solve_to_precision(
     target: Target,
     samples: Sequence[Replicates],

@@ -29,8 +29,6 @@ from stanbf.prior_sensitivity.plan import Side, plan
 LARGEST_ERROR = 0.02
 #: A Bayes factor between this and its reciprocal favours neither program: it is Jeffreys' lowest grade.
 WORTH_MENTIONING = 3.0
-# The rest of the time is for showing the values that were finished.
-_SHARE_OF_THE_TIME = 0.95
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,7 +128,7 @@ def sensitivity(
             return base, {}
         with (
             progress.step(f"Following {base.model} over {len(values)} values", long=True) as report,
-            time_limit.share(_SHARE_OF_THE_TIME),
+            time_limit.share(time_limit.FOR_QUESTIONS),
         ):
             return base, follow(base, side.change.used, side.variants, each, report)
 

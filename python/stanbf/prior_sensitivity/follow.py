@@ -26,6 +26,7 @@ from stanbf.fit.checked import Checked, prior_problems
 from stanbf.fit.command import estimate
 from stanbf.fit.evidence import Evidence, fits_of
 from stanbf.marglik.afresh import Afresh
+from stanbf.marglik.precision import error_left
 from stanbf.marglik.problems import ERROR, Problem
 from stanbf.marglik.reweight import Anchor, Bracket
 from stanbf.marglik.target import Target
@@ -213,8 +214,7 @@ class _Curve:
         draws = self.base.made_from.points if nearest is None else self.anchors[nearest].draws
         stream = repr((self.settings.seed, value))
         seed = int(digest(stream, *self.base.hashes.values())[:8], 16)
-        wanted = self.settings.mcse or _USUAL_AIM
-        own = math.sqrt(max(wanted**2 - checked.prior.mcse**2 - self._solver_error**2, wanted**2 / 4))
+        own = error_left(self.settings.mcse or _USUAL_AIM, checked.prior.mcse, self._solver_error)
         name = name_of_point("refit", self.base, checked, seed, own, nearest, len(self.known))
         step = partial(refit, checked, self.base, draws, self.known, seed=seed, mcse=own)
         return store.kept(name, [Afresh], step, lambda found: bool(found) and time_limit.has_time_left())

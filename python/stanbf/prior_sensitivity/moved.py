@@ -1,6 +1,5 @@
 """The integral under each other prior, as a share of the base's, from the weighted points of its fit."""
 
-import math
 from collections.abc import Iterator, Mapping
 from functools import partial
 
@@ -10,6 +9,7 @@ from stanbf.core import store
 from stanbf.core.conditions import reproducible
 from stanbf.fit.checked import Checked
 from stanbf.fit.evidence import Evidence, fits_of
+from stanbf.marglik.precision import error_left
 from stanbf.marglik.weighted.shares import USUAL_AIM, Share, WeightedPoints
 from stanbf.prior_sensitivity.changes import name_of_point
 from stanbf.priors.starts import posterior_of
@@ -34,8 +34,7 @@ def shares_of_the_base(
         for side in (below, sorted(variants.keys() - {used, *below}, reverse=True)):
             needs_a_search = True
             for value in side:
-                taken = fit.mcse**2 + variants[value].prior.mcse ** 2
-                own = math.sqrt(max(mcse**2 - taken, mcse**2 / 4)) if mcse else USUAL_AIM
+                own = error_left(mcse, fit.mcse, variants[value].prior.mcse) if mcse else USUAL_AIM
                 name = name_of_point("share", base, variants[value], seed, own, needs_a_search)
                 if share := store.kept(name, [Share], partial(_share, points, variants[value], own, needs_a_search)):
                     needs_a_search = False

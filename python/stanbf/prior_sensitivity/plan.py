@@ -15,7 +15,7 @@ from stanbf.engine.data import Data
 from stanbf.engine.model import Model, point_out_unused_inits
 from stanbf.engine.workers import side_by_side
 from stanbf.fit.checked import Checked, improper_error
-from stanbf.fit.earlier import data_of, inspect_again
+from stanbf.fit.earlier import data_of, inspect_again, result_in
 from stanbf.fit.evidence import models_of
 from stanbf.inputs.programs import as_datasets, data_for, source_of
 from stanbf.language.program import Program
@@ -42,7 +42,7 @@ def plan(
     """Each program, and the values in the order given."""
     items = [item for model in given.models for item in (model if isinstance(model, list | tuple) else [model])]
     items = [each for item in items for each in models_of(item) or [item]]
-    programs, results = _programs(items, given, reading), [next(iter(models_of(item)), None) for item in items]
+    programs, results = _programs(items, given, reading), list(map(result_in, items))
     if given.data is None and any(results):
         # A program that stands beside a result takes that result's data.
         given = given.model_copy(

@@ -67,7 +67,7 @@ def sample_in_stages(
                 _draw(chains, parts, wanted, expected)
                 is_slow = may_retune and _shortfalls(_joined(parts), density)[0] > _WORTH_A_DENSE_METRIC
                 if is_slow and (further := warm_up_again(chains, _joined(parts), expected)):
-                    _draw(chains, later := [], wanted, expected)
+                    _draw(chains, later := list[Draws](), wanted, expected)
                     warmup, parts = warmup + wanted + further, later
                 while may_end_early and (more := _length_needed(_joined(parts), density, settings.samples)) > wanted:
                     wanted = _draw(chains, parts, more, more)

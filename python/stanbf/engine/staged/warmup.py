@@ -81,7 +81,7 @@ def _adapting_the_step(length: int, doublings: int) -> dict[str, int | bool]:
 
 
 def _points_and_scores(draws: Draws, density: Density, first: int) -> tuple[Array, Array]:
-    """Those from the `first` on, in rows, each less its chain's mean, since chains in separate modes would inflate the metric."""
+    """From the `first` draw on, in rows. Each is less its chain's mean, lest separate modes inflate the metric."""
     values = draws.select(density.names)[:, first:]
     points = np.stack([density.unconstrain(own) for own in values])
     scores = np.stack([density.gradient(np.nan_to_num(own)) for own in points])

@@ -117,6 +117,6 @@ class Lines:
         """The scores' new mean, (n, contrast), and the lower root of their covariance, (n, contrast, contrast)."""
         a, b = np.zeros((2, self.means.shape[1])) if factors is None else factors.T
         precisions, axes = np.linalg.eigh(np.nan_to_num(np.eye(len(a)) + self.roots.mT * b @ self.roots))
-        # Where the approximation is rough, a wider prior may seem to leave no precision. Any map that can be undone will do.
+        # Where the approximation is rough, a wider prior may seem to leave no precision. Any one-to-one map will do.
         covariances = axes / np.clip(precisions, _LEAST_PRECISION, 1 / _LEAST_PRECISION**2)[:, None] @ axes.mT
         return np.einsum("nij,nkj,nk->ni", covariances, self.roots, a - b * self.means), np.linalg.cholesky(covariances)

@@ -28,7 +28,7 @@ from stanbf.marglik.weighted.moves import ByAFactor, as_a_normal_factor
 # A set of points begins with this many replicates of this size, and may grow to the most that its memory allows.
 _REPLICATES, _SIZE, _MOST_POINTS, _MOST_VALUES = 16, 64, 2**16, 40_000_000
 _MOST_REPEATS, _MOST_CONTRASTS = 8, 16
-#: The error that a share aims for, unless another is asked for. With those of two fits, that of a Bayes factor is under 2%.
+#: The error that a share aims for, unless another is asked for. With those of two fits, it stays under 0.02.
 USUAL_AIM = 0.014
 # A trial has few points of the hyperparameters and many of the latent effects, whose log weights may vary this much.
 _TRIAL_POINTS, _TRIAL_REPEATS, _WORST_MISFIT = 24, 8, 0.7
