@@ -1,5 +1,6 @@
 # The analysis of whole_analysis.py with brms, bridgesampling and bayestestR, at their usual settings. The time of
-# compiling is left out. Arguments: the data, and the seven scales of the slope's prior.
+# compiling is left out. The point null is the curve's value at 1.
+# Arguments: the data, and the seven scales of the slope's prior.
 suppressMessages({library(brms); library(bridgesampling); library(bayestestR)})
 arguments <- commandArgs(trailingOnly = TRUE)
 rows <- as.data.frame(jsonlite::read_json(arguments[1], simplifyVector = TRUE)[c("y", "x", "subject", "item")])
@@ -22,10 +23,8 @@ seconds <- system.time({
   h0 <- bridge_sampler(fitted(null), silent = TRUE)
   fits <- lapply(scales, function(scale) fitted(full, stanvars = stanvar(scale, "slope_scale")))
   h1 <- lapply(fits, bridge_sampler, silent = TRUE)
-  slope <- as.data.frame(fits[[match(1, scales)]])$b_x
-  from_prior <- rnorm(length(slope))
-  point <- bayesfactor_parameters(slope, from_prior, null = 0)$log_BF
-  positive <- bayesfactor_parameters(slope, from_prior, null = 0, direction = ">")$log_BF
+  slope <- as.data.frame(fits[[match(1, scales)]])["b_x"]
+  positive <- bayesfactor_restricted(slope, data.frame(b_x = rnorm(nrow(slope))), hypothesis = "b_x > 0")$log_BF
 })
 curve <- vapply(h1, function(each) each$logml - h0$logml, 0)
-cat("\n", jsonlite::toJSON(list(seconds = sum(seconds[1:2]), curve = curve, point = point), digits = 6), "\n", sep = "")
+cat("\n", jsonlite::toJSON(list(seconds = sum(seconds[1:2]), curve = curve, positive = positive), digits = 6), "\n", sep = "")

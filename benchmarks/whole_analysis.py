@@ -71,9 +71,9 @@ def whole_analysis_in_r() -> Rows:
     """R's errors are its distances from stanbf's answers, whose own errors are far smaller."""
     script = ["Rscript", HERE / "whole_analysis.R", HERE / "hard/crossed_normal.json", *map(str, _FACTORS)]
     theirs = json.loads(subprocess.check_output(script, env=r_environment(*PEER_PACKAGES), text=True).splitlines()[-1])
-    (compared, _, curve), times = _analysis("normal", 14)
+    (_, _, curve), times = _analysis("normal", 14)
     gaps = np.subtract(theirs["curve"], [each["log_bf10"] for each in curve["curve"]])
-    error, point = max(each["mcse"] for each in curve["curve"]), abs(theirs["point"][0] - compared["log_bf10"])
-    yield "The whole analysis with stanbf", f"{sum(times[:-1]):.0f} CPU s, errors up to {error:.3f}", ""
-    errors = f"{np.sqrt(np.mean(gaps**2)):.2f} on the curve, and {point:.2f} at the point null"
-    yield "With brms, bridgesampling and bayestestR", f"{theirs['seconds'][0]:.0f} CPU s, errors of {errors}", ""
+    error, ours = max(each["mcse"] for each in curve["curve"]), sum(times[:-1])
+    yield "The whole analysis with stanbf", f"{ours:.0f} CPU s, errors up to {error:.3f}", ""
+    measured = f"{theirs['seconds'][0]:.0f} CPU s, root mean square error {np.sqrt(np.mean(gaps**2)):.3f}"
+    yield "With brms, bridgesampling and bayestestR", measured, ""

@@ -10,8 +10,8 @@ from filelock import FileLock
 from stanbf.core.files import cache_dir, digest
 
 R_PACKAGES = ("r-base", "r-bridgesampling", "r-brms", "r-cmdstanr", "r-jsonlite", "cmdstan 2.39.*")
-#: What the benchmarks need besides: headers for rstan, two more peers, and lme4's data.
-PEER_PACKAGES = ("r-bh", "r-bayestestr", "r-logspline", "r-lme4")
+#: What the benchmarks need besides: headers for rstan, one more peer, and lme4's data.
+PEER_PACKAGES = ("r-bh", "r-bayestestr", "r-lme4")
 BAYES_FACTOR_PACKAGES = ("r-base", "r-bayesfactor", "r-jsonlite")
 
 

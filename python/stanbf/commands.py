@@ -24,9 +24,10 @@ WITHIN_A_COMMAND = {"kendall": "correlation", "partial": "correlation"}
 #: In the order of the help.
 COMMANDS = (
     *(name for name in BUILT_IN_TESTS if name not in WITHIN_A_COMMAND),
+    "formula",
     *("evidence", "compare", "hypothesis", "sensitivity", "explain", "demo", "new", "check", "calibrate", "setup"),
 )
-_WITH_RUN_OPTIONS = ("evidence", "compare", "hypothesis", "sensitivity", "check")
+_WITH_RUN_OPTIONS = ("formula", "evidence", "compare", "hypothesis", "sensitivity", "check")
 
 
 def built_in_test(name: str) -> "BuiltInTest":
@@ -59,6 +60,8 @@ def command(name: str) -> Callable[..., Any]:
     """The function behind one of `COMMANDS`. It takes groups of options."""
     function: Callable[..., Any] | None
     match name:
+        case "formula":
+            from stanbf.formulas.command import formula as function
         case "evidence":
             from stanbf.fit.command import evidence as function
         case "compare":

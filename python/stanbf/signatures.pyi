@@ -19,6 +19,7 @@ from stanbf.comparison.result import Comparison
 from stanbf.explanation.command import Explanation
 from stanbf.fit.bridge_sampling import bridge_sampling as bridge_sampling
 from stanbf.fit.evidence import Evidence
+from stanbf.formulas.result import Formula
 from stanbf.hypotheses.command import Hypotheses
 from stanbf.prior_sensitivity.command import Sensitivity
 from stanbf.report.figures import plot as plot
@@ -740,6 +741,91 @@ def ttest(
         'strong evidence for H1'
 
     It is defined in `stanbf.builtin.ttest.command`.
+    """
+
+def formula(
+    formula: str,
+    data: Any,
+    *,
+    family: str = 'normal',
+    link: Literal['logit', 'probit', 'log', 'identity'] | None = None,
+    test: str | Iterable[Any] = (),
+    prior: str | Iterable[Any] = (),
+    hdi: float | str = 0.94,
+    write: Any = None,
+    overwrite: bool = False,
+    only: Any = None,
+    missing: Any = None,
+    skip_rows: Any = (),
+    keep: Any = (),
+    numbers: str | Iterable[Any] = (),
+    header: int | None = None,
+    encoding: str = 'UTF-8',
+    sheet: str | None = None,
+    decimal: Literal['.', ','] | None = None,
+    levels: Any = None,
+    seed: int | None = None,
+    chains: int = 4,
+    samples: int = 1000,
+    warmup: int = 1000,
+    adapt_delta: float | str | None = None,
+    max_treedepth: int | None = None,
+    inits: Any = None,
+    mcse: float | str | None = None,
+    attempts: int = 4,
+    fits: Any = None,
+    max_minutes: float | str | None = None,
+) -> Formula:
+    """Test the terms of a regression or a mixed model that a formula gives.
+
+    Each Bayes factor is for the model against the same without one term.
+
+    Args:
+        formula: In the notation of lme4, such as "y ~ a * b + (1 + a | subject) + (1 | item)".
+        data: CSV, TSV, xlsx, sav or dta, or - for standard input. In Python, it may also be a data
+            frame.
+        family: The outcome's distribution: normal, student, lognormal, gamma, bernoulli, binomial,
+            poisson, negative-binomial, beta, ordinal (default normal).
+        link: For a Bernoulli, binomial or ordinal outcome, probit in place of logit. One of "logit",
+            "probit", "log", "identity".
+        test: Such as a, a:b, "(1 | item)" or "(0 + a | subject)". By default, every fixed term.
+        prior: For a term, Intercept, sd, cor, sigma or another parameter, in the data's units on the
+            scale of the link, such as "a ~ normal(0, 0.5)".
+        hdi: The mass of the highest-density interval (default 0.94).
+        write: Write the Stan programs, their data and a stanbf.toml in this folder.
+        overwrite: Replace files that exist.
+        only: Use only the rows that have one of these values.
+        missing: Codes for a missing value, as in -99,999 or, for one column, age=0.
+        skip_rows: Leave out these rows, counted from 1 at the top of the file.
+        keep: Values that are data, though they look like missing values, headings or totals.
+        numbers: Columns to read as plain numbers, without their units or value labels.
+        header: The row that names the columns, or 0 for none, where that is ambiguous.
+        encoding: That of a text file, such as cp932 for Shift-JIS (default UTF-8).
+        sheet: The sheet of a workbook.
+        decimal: The decimal mark, where that is ambiguous. One of ".", ",".
+        levels: A column's labels in order, from the first or lowest.
+        seed: Makes the result repeatable. By default, one is drawn and recorded.
+        chains: Markov chains (default 4).
+        samples: Draws in each chain. If this is not given, a costly model takes as many as its checks
+            need (default 1000).
+        warmup: Warm-up iterations in each chain. If this is not given, a costly model stops once it has
+            adapted (default 1000).
+        adapt_delta: The acceptance rate that the sampler aims for.
+        max_treedepth: The limit on a trajectory's doublings.
+        inits: Starting values as Stan JSON, or a radius around 0 to draw them within.
+        mcse: Draw more until the Monte Carlo error is this small.
+        attempts: The most estimates to try for one model, when the draws fail their checks (default 4).
+        fits: Keep each fit in this folder, and use those that are there instead of sampling.
+        max_minutes: Stop after this long, with the best estimate so far.
+
+    Examples:
+        >>> import stanbf
+        >>> trial = {"cured": [0, 0, 0, 0, 1, 1, 1, 1], "dose": [1, 2, 3, 4, 5, 6, 7, 8]}
+        >>> result = stanbf.formula("cured ~ dose", trial, family="bernoulli", seed=1)
+        >>> result.tests[0].term, round(result.tests[0].log_bf10, 1)
+        ('dose', 1.7)
+
+    It is defined in `stanbf.formulas.command`.
     """
 
 def evidence(

@@ -43,6 +43,8 @@ def _programs(command: str, arguments: dict[str, Any]) -> list[str]:
     if "model" in arguments or "models" in arguments:
         models = arguments.get("models") or [arguments["model"]]
         return [model for model in models if Path(model).suffix.lower() != ".json"]
+    if command == "formula":
+        return ["model.stan"]
     if arguments.get("exact_only"):
         return []
     tests = [command, *(test for test, owner in WITHIN_A_COMMAND.items() if owner == command)]

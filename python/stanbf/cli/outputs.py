@@ -26,7 +26,8 @@ _OWN_OUTPUTS = {
 
 def outputs_of(command: str) -> tuple[str, ...]:
     """The fields of `Outputs` that a command has flags for."""
-    absent = ["junit"] if command in ("evidence", "compare") else ["junit", "watch"]
+    # `formula` has an `overwrite` of its own, since it writes files from Python too.
+    absent = ["junit", *{"evidence": [], "compare": [], "formula": ["watch", "overwrite"]}.get(command, ["watch"])]
     return _OWN_OUTPUTS.get(command, tuple(name for name in Outputs.model_fields if name not in absent))
 
 
@@ -40,7 +41,10 @@ class Outputs(Options):
     junit: Annotated[str | None, Words("FILE")] = Field(default=None, description="Write JUnit XML")
     plot: Annotated[str | None, Words("FILE")] = Field(default=None, description="Save a figure as .png, .pdf or .svg")
     figure: (
-        Literal["posterior", "data", "robustness", "sequential", "models", "forest", "estimates", "traces"] | None
+        Literal[
+            "posterior", "data", "robustness", "predictive", "sequential", "models", "forest", "estimates", "traces"
+        ]
+        | None
     ) = Field(default=None, description="One figure for --plot")
     tables: Annotated[str | None, Words("FILE")] = Field(
         default=None, description="Save the tables as .csv, .md or .tex"
@@ -61,6 +65,7 @@ class Outputs(Options):
             "descriptives",
             "check",
             "post-hoc",
+            "widths",
         ]
         | None
     ) = Field(default=None, description="One table for --tables. By default, a CSV file gets the result")

@@ -1,11 +1,16 @@
 """What all plots share. Matplotlib is slow to import, so only a figure that is being drawn does that."""
 
+import math
 import textwrap
 from contextlib import suppress
 from functools import cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from stanbf.core import progress
+from stanbf.describe.verdict import grade
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes as Axes
@@ -17,6 +22,10 @@ BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#666666"
 # The line that the rest of a panel is read against, such as the null value.
 GUIDE: dict[str, Any] = {"color": "black", "linewidth": 1, "linestyle": ":"}
 _LONGEST_LINE = 28
+# Where each grade of evidence begins, in powers of ten.
+_GRADES = np.log10([1, 3, 10, 30, 100])
+# A grade is named only if its band has this share of the height.
+_ROOM_FOR_A_NAME = 0.04
 _DEFAULT_FONT = "DejaVu Sans"
 
 
@@ -55,3 +64,30 @@ def literally(text: str) -> dict[str, Any]:
     if missing:
         progress.say(f"No installed font has the characters of {text!r}. Install one, such as Noto Sans CJK.")
     return {"fontfamily": families, "parse_math": False}
+
+
+def evidence_scale(axes: Axes, above: str, below: str) -> None:
+    """Label an axis that is in powers of ten, and shade and name each grade of evidence that is in view.
+
+    `above` and `below` say what is favoured on each side of 1.
+    """
+    low, high = axes.get_ylim()
+    low, high = min(low - 0.05 * (high - low), -0.6), max(high, 0.6)
+    axes.axhline(0, **GUIDE)
+    for depth, ends in enumerate(pairwise([*_GRADES, math.inf])):
+        name = grade(ends[0] * math.log(10) + 0.01)
+        for sign, side in ((1, above), (-1, below)):
+            bottom, top = np.clip(sorted(sign * end for end in ends), low, high)
+            axes.axhspan(bottom, top, color=GREY, alpha=0.045 * depth, linewidth=0, zorder=0)
+            if top - bottom > _ROOM_FOR_A_NAME * (high - low):
+                place: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "va": "center"}
+                axes.text(1.01, (bottom + top) / 2, f"{name}, {side}", color=GREY, fontsize=8, **place)
+    axes.set(ylim=(low, high))
+    if high - low < 5:
+        ticks = {math.log10(n): f"{n}" for n in (1, 3, 10, 30, 100, 1000, 10_000)}
+        ticks |= {-place: f"1/{text}" for place, text in ticks.items() if place}
+        shown = {place: text for place, text in ticks.items() if low <= place <= high}
+        axes.set_yticks(list(shown), list(shown.values()))
+    else:
+        axes.locator_params("y", nbins=7, integer=True)
+        axes.yaxis.set_major_formatter(lambda power, _: f"$10^{{{power:.0f}}}$" if power else "1")

@@ -14,7 +14,7 @@ _MOST_NUMBERS = 6
 
 def prior_sections(result: Result) -> Iterator[Section]:
     """A table for each program whose prior was read."""
-    for model in models_of(result):
+    for model in () if result.writer().states_its_priors else models_of(result):
         if model.reading and model.reading.priors:
             rows = [
                 [", ".join(each.parameters), each.confined or "", written(each, model), _constant(each, model)]

@@ -39,6 +39,7 @@ class Writer:
         panels: Its plots, by the names that users give them.
         of_draws: The figures that it has if it holds draws.
         tested_values: What each parameter is compared with, to mark in those figures.
+        states_its_priors: Its sections have them, so a report need not list those of its programs.
         alarm: The heading of its problems, if it has no verdict.
     """
 
@@ -51,4 +52,5 @@ class Writer:
     panels: Mapping[str, Panel] = field(default_factory=dict)
     of_draws: tuple[str, ...] = ()
     tested_values: Callable[[Any], dict[str, tuple[float, ...]]] = lambda _: {}
+    states_its_priors: bool = False
     alarm: str = UNRELIABLE

@@ -26,12 +26,12 @@ def unchecked_source(path: Path) -> Source:
     return Source.of(str(path), lambda name: _read(path.parent / name), (), "")
 
 
-def read_code(text: str) -> Source:
-    """A program that is given as text. Its name follows from that text, and its includes are in the current folder."""
+def read_code(text: str, name: str = "") -> Source:
+    """A program that is given as text. By default its name follows from that. Includes are in the current folder."""
     encoded = text.removeprefix("\ufeff").encode(errors="replace")
     if len(encoded) > MAX_PROGRAM_BYTES:
         raise InputError(f"the text is too long to be a Stan program (over {MAX_PROGRAM_BYTES:,} bytes).")
-    return _checked(encoded.decode(), f"program_{digest(encoded)[:8]}.stan")
+    return _checked(encoded.decode(), name or f"program_{digest(encoded)[:8]}.stan")
 
 
 def _checked(text: str, path: PathLike) -> Source:

@@ -29,6 +29,7 @@ from stanbf.fit.nuts import fit_model
 from stanbf.inputs.given_draws import read_draws, seed_for
 from stanbf.inputs.programs import data_for, source_of
 from stanbf.language.program import Program
+from stanbf.language.source import Source
 from stanbf.marglik.precision import error_left
 from stanbf.marglik.problems import Problem, agree
 from stanbf.posterior.correlations import correlations_of
@@ -97,7 +98,7 @@ def prepare(
             raise InputError("a bridgestan.StanModel already holds its data.")
         prior = Prior("unknown" if reading.priors == "check" else "as-written")
         return Checked(ForeignModel.of(given.model), prior), draws
-    if not isinstance(given.model, str | os.PathLike | Result):
+    if not isinstance(given.model, str | os.PathLike | Source | Result):
         kind = type(given.model).__name__
         raise InputError(f"the model must be a .stan file, a result or a bridgestan.StanModel, not `{kind}`.")
     program, earlier = Program.of(source_of(given.model)), result_in(given.model)

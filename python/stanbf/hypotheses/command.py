@@ -32,6 +32,8 @@ from stanbf.hypotheses.claims import parse_claim, require_syntax
 from stanbf.hypotheses.prior import Priors
 from stanbf.hypotheses.probability import SampledDistribution
 from stanbf.hypotheses.quantities import Quantities
+from stanbf.inputs.programs import source_of
+from stanbf.language.aliases import in_stans_names
 from stanbf.language.program import Program
 from stanbf.marglik.afresh import Afresh
 from stanbf.marglik.regions.common import Whole
@@ -92,9 +94,13 @@ def hypothesis(
         >>> [round(math.exp(each.log_bf), 2) for each in result.hypotheses]
         [0.7, 1.89]
     """
+    as_given, model = given.test, _the_one_named(given.model, given.test)
+    if not hasattr(model, "lib_path"):
+        source = source_of(model)
+        tests = tuple(in_stans_names(text, source) for text in as_given)
+        given = given.model_copy(update={"model": model if isinstance(model, Result) else source, "test": tests})
     for text in given.test:
         require_syntax(text)
-    given = given.model_copy(update={"model": _the_one_named(given.model, given.test)})
     checked, draws = prepare(given, PriorOptions(observed=reading.observed, priors="check"), table, settings)
     if not (integrated := checked.integrated):
         raise InputError("a hypothesis needs the program's source, to tell its prior from its likelihood.")
@@ -144,6 +150,7 @@ def hypothesis(
     # One hypothesis that fails does not discard the others, so this raises only if all do.
     if len(errors) == len(tested):
         raise errors[0] if isinstance(errors[0], TimeLimitError) else _about(given.test[0], errors[0])
+    tested = [replace(one, hypothesis=text) for one, text in zip(tested, as_given, strict=True)]
     problems = (*own, *(p.of(one.hypothesis) for one in tested for p in one.problems if p not in own))
     return Hypotheses(
         hypotheses=tuple(tested),

@@ -19,6 +19,9 @@ FUNCTIONS: dict[str, Callable[..., Array]] = {
     "abs": np.abs,
     "exp": np.exp,
     "log": np.log,
+    "log2": np.log2,
+    "log10": np.log10,
+    "log1p": np.log1p,
     "sqrt": np.sqrt,
     "logit": logit,
     "inv_logit": expit,
@@ -32,7 +35,7 @@ SUMMARIES: dict[str, Callable[..., Array]] = {
 }
 _OPERATIONS = OPERATORS | FUNCTIONS | SUMMARIES | {"negative": np.negative}
 # Any other operation is taken to have a kink, which is the safe side.
-_SMOOTH = {*OPERATORS, "negative", "exp", "log", "sqrt", "logit", "inv_logit", "sum", "mean"}
+_SMOOTH = {*OPERATORS, *FUNCTIONS, "negative", "sum", "mean"} - {"abs"}
 
 
 @dataclass(frozen=True)

@@ -117,7 +117,7 @@ def sensitivity(
         >>> [round(math.exp(point.log_ml), 2) for point in result.curve]
         [0.1, 0.5]
     """
-    sides, values = plan(given, reading, table, settings)
+    given, sides, values = plan(given, reading, table, settings)
     programs = [side.base.model.program for side in sides if isinstance(side.base.model, Model)]
     require_known(estimates.parameters, [name for program in programs for name in variables_of(program)])
     each = settings.for_each_of_two() if sum(map(_has_an_error, sides)) == 2 else settings

@@ -1,19 +1,12 @@
 """The plot of a sensitivity analysis."""
 
 import math
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from stanbf.describe.plots import BLUE, GREY, GUIDE, ORANGE, Axes, literally
-from stanbf.describe.verdict import grade
+from stanbf.describe.plots import BLUE, ORANGE, Axes, evidence_scale, literally
 from stanbf.prior_sensitivity.command import Sensitivity
-
-# Where each grade of evidence begins, in powers of ten.
-_GRADES = np.log10([1, 3, 10, 30, 100])
-# A grade is named only if its band has this share of the height.
-_ROOM_FOR_A_NAME = 0.04
 
 
 def sensitivity_curve(result: Sensitivity, axes: Axes) -> None:
@@ -38,34 +31,11 @@ def sensitivity_curve(result: Sensitivity, axes: Axes) -> None:
     title = f"{'Bayes factor' if is_pair else 'Marginal likelihood'} against the prior"
     axes.set(title=title, ylabel="Log marginal likelihood")
     if is_pair:
-        _evidence_scale(axes)
+        evidence_scale(axes, "1st", "2nd")
+        axes.set(ylabel="BF$_{10}$, first program against second")
     else:
         axes.ticklabel_format(axis="y", useOffset=False)
     if held := result.conclusion:
         style: dict[str, Any] = {"color": ORANGE, "lw": 3, "solid_capstyle": "butt", "marker": "|", "clip_on": False}
         along_the_axis = axes.get_xaxis_transform()
         axes.plot([held.low, held.high], [0, 0], transform=along_the_axis, label="Conclusion holds", **style)
-
-
-def _evidence_scale(axes: Axes) -> None:
-    """Label an axis that is in powers of ten, and shade and name each grade of evidence that is in view."""
-    low, high = axes.get_ylim()
-    low, high = min(low - 0.05 * (high - low), -0.6), max(high, 0.6)
-    axes.axhline(0, **GUIDE)
-    for depth, ends in enumerate(pairwise([*_GRADES, math.inf])):
-        name = grade(ends[0] * math.log(10) + 0.01)
-        for sign, side in ((1, "1st"), (-1, "2nd")):
-            bottom, top = np.clip(sorted(sign * end for end in ends), low, high)
-            axes.axhspan(bottom, top, color=GREY, alpha=0.045 * depth, linewidth=0, zorder=0)
-            if top - bottom > _ROOM_FOR_A_NAME * (high - low):
-                place: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "va": "center"}
-                axes.text(1.01, (bottom + top) / 2, f"{name}, {side}", color=GREY, fontsize=8, **place)
-    axes.set(ylabel="BF$_{10}$, first program against second", ylim=(low, high))
-    if high - low < 5:
-        ticks = {math.log10(n): f"{n}" for n in (1, 3, 10, 30, 100, 1000, 10_000)}
-        ticks |= {-place: f"1/{text}" for place, text in ticks.items() if place}
-        shown = {place: text for place, text in ticks.items() if low <= place <= high}
-        axes.set_yticks(list(shown), list(shown.values()))
-    else:
-        axes.locator_params("y", nbins=7, integer=True)
-        axes.yaxis.set_major_formatter(lambda power, _: f"$10^{{{power:.0f}}}$" if power else "1")

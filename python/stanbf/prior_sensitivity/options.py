@@ -1,7 +1,7 @@
 """What `sensitivity` is asked to change, and over which values."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Self, TypeAlias
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -9,6 +9,8 @@ from pydantic import BeforeValidator, Field, model_validator
 from stanbf.core.errors import InputError
 from stanbf.core.options.base import Number, Options, Positive, Words, as_tuple, validated
 from stanbf.core.wording import Option
+from stanbf.language.aliases import in_stans_names
+from stanbf.language.source import Source
 
 MAX_VALUES = 500
 _LABEL = re.compile(r"[A-Za-z]\w*(\[\d+(,\d+)*\])?")
@@ -53,11 +55,19 @@ class SensitivityInput(Options):
             raise InputError(
                 f"give either {Option('vary')}, with a variable of the data, or {Option('widen')}, with a parameter."
             )
-        if not _LABEL.fullmatch(self.label):
-            raise InputError(f"{self.option} needs a name first, such as `scale` or `b[2]`, not `{self.label}`.")
         if len(self.values) > MAX_VALUES:
             raise InputError(f"{self.option} takes at most {MAX_VALUES} values, not {len(self.values):,}.")
         return self
+
+    def for_programs(self, sources: Sequence[Source]) -> Self:
+        """With the name that the programs have for what is changed, if their comments give it another."""
+        word, *values = self.vary or self.widen or ()
+        names = [in_stans_names(f"`{str(word).strip('`')}`", source) for source in sources]
+        name = next((each for each in names if not each.startswith("`")), word)
+        found = self.model_copy(update={"vary" if self.vary else "widen": (name, *values)})
+        if not _LABEL.fullmatch(found.label):
+            raise InputError(f"{self.option} needs a name first, such as `scale` or `b[2]`, not `{found.label}`.")
+        return found
 
     @property
     def option(self) -> Option:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from stanbf.fit.earlier import data_of, inspect_again, result_in
 from stanbf.fit.evidence import models_of
 from stanbf.inputs.programs import as_datasets, data_for, source_of
 from stanbf.language.program import Program
+from stanbf.language.source import Source
 from stanbf.prior_sensitivity.changes import Change, value_in, varied, widened, with_value
 from stanbf.prior_sensitivity.options import SensitivityInput
 
@@ -38,11 +38,14 @@ class Side:
 
 def plan(
     given: SensitivityInput, reading: ComparisonOptions, table: TableOptions, settings: Settings
-) -> tuple[list[Side], list[float]]:
-    """Each program, and the values in the order given."""
+) -> tuple[SensitivityInput, list[Side], list[float]]:
+    """What is asked in the programs' own names, each program, and the values in the order given."""
     items = [item for model in given.models for item in (model if isinstance(model, list | tuple) else [model])]
     items = [each for item in items for each in models_of(item) or [item]]
-    programs, results = _programs(items, given, reading), list(map(result_in, items))
+    if len(items) not in (1, 2):
+        raise InputError(f"a sensitivity analysis needs one program or two, not {len(items)}.")
+    given = given.for_programs(sources := list(map(source_of, items)))
+    programs, results = _programs(sources, given, reading), list(map(result_in, items))
     if given.data is None and any(results):
         # A program that stands beside a result takes that result's data.
         given = given.model_copy(
@@ -76,18 +79,16 @@ def plan(
                 raise
     if not given.values and len(values) < 2:
         raise InputError(f"{given.option} needs values after `{given.label}`: no multiple of its own value is allowed.")
-    return sides, values
+    return given, sides, values
 
 
-def _programs(items: list[Any], given: SensitivityInput, reading: ComparisonOptions) -> list[Program]:
-    if len(items) not in (1, 2):
-        raise InputError(f"a sensitivity analysis needs one program or two, not {len(items)}.")
+def _programs(sources: list[Source], given: SensitivityInput, reading: ComparisonOptions) -> list[Program]:
     if given.widen and reading.priors != "check":
         raise InputError(
             f"{Option('widen')} must normalise each new prior, so it cannot go with {Option('priors', 'as-written')}. "
             f"Put the scale in the data block, and use {Option('vary')}."
         )
-    programs = [Program.of(source_of(item)) for item in items]
+    programs = list(map(Program.of, sources))
     if unknown := sorted(set(reading.observed).difference(*(each.inputs_and_parameters() for each in programs))):
         raise InputError(f"{Option('observed', unknown[0])}: no program's data block has such a variable.")
     known = list(dict.fromkeys(name for program in programs for name in _candidates(program, given)))

@@ -20,8 +20,9 @@ def plot(result: Any, kind: str | None = None) -> Figure:
 
     Args:
         result: That of a command, or of `exact.update`.
-        kind: One of "posterior", "data", "robustness", "sequential", "models", "forest", "estimates" (each parameter's
-            prior and posterior) and "traces". By default, all but the last two or, if there are none, the estimates.
+        kind: One of "posterior", "data", "robustness", "predictive", "sequential", "models", "forest", "estimates"
+            (each parameter's prior and posterior) and "traces". By default, all but the last two or, if there are none,
+            the estimates.
 
     Examples:
         >>> import stanbf

@@ -16,7 +16,7 @@ from stanbf.tables.cells import FAILURE_AND_SUCCESS, as_text, listed, outcome_ke
 from stanbf.tables.columns import Column
 
 _ZERO_AND_ONE = (*FAILURE_AND_SUCCESS, ("control", "treatment"), ("control", "treated"), ("incorrect", "correct"))
-_LARGEST_INT = 2**31 - 1
+LARGEST_INT = 2**31 - 1
 # Such as 12%, $5 or a date.
 _QUANTITY = re.compile(r"\W*\d")
 
@@ -64,6 +64,19 @@ def factor_of(column: Column, rows: Array) -> tuple[list[str], Array]:
     return [order[int(place)] for place in present], codes
 
 
+def stated_order(column: Column, labels: Sequence[str] = ()) -> list[str]:
+    """A column's labels from the lowest, if someone chose their order. `labels` such as yes and no have their own."""
+    categories = _categories_of(column)
+    if column.levels or (categories and _has_chosen_categories(column)):
+        return list(column.levels or categories)
+    spelt = {outcome_key(label): label for label in labels}
+    return [spelt.get(key, key) for key in _usual_pair(labels)] if labels else []
+
+
+def _usual_pair(labels: Sequence[str]) -> tuple[str, ...]:
+    return next((pair for pair in _ZERO_AND_ONE if set(map(outcome_key, labels)) <= set(pair)), ())
+
+
 def plain_values(use: Use) -> Numbered:
     """A column of measurements or counts, or of two labels that stand for 0 and 1."""
     variable, column = use.variable, use.column
@@ -76,8 +89,7 @@ def plain_values(use: Use) -> Numbered:
         column.table.require_no_unit(column.place)
         column.refuse(use.rows, f"is not a plain number, as {variable} needs")
     keys = set(map(outcome_key, labels))
-    pair = next((pair for pair in _ZERO_AND_ONE if keys <= set(pair)), ())
-    order = list(column.levels or pair or _categories([use]))
+    order = list(column.levels or _usual_pair(labels) or _categories([use]))
     if len(order or keys) > 2 and not variable.is_whole:
         raise InputError(
             f"{variable} takes numbers, but {column} holds labels: {listed(labels)}. "
@@ -148,7 +160,7 @@ def _all_groups(uses: Sequence[Use], labels: list[str], count: int | None) -> Nu
 def _checked_numbers(use: Use) -> Array:
     variable, column, numbers = use.variable, use.column, use.column.numbers
     if variable.is_whole:
-        is_odd = (numbers % 1 != 0) | (np.abs(numbers) > _LARGEST_INT)
+        is_odd = (numbers % 1 != 0) | (np.abs(numbers) > LARGEST_INT)
         column.refuse(use.rows & is_odd, f"is not an `int` that Stan can hold, as {variable} must be")
     remedy = f". If it is a code, list the codes for 0 and 1 with {Option('levels')}" if use.is_binary else ""
     if isinstance(variable.lower, int):
@@ -196,11 +208,12 @@ def _categories_of(column: Column) -> list[str]:
 
 
 def _has_stated_order(uses: Sequence[Use]) -> bool:
-    """Whether someone chose the order. Left to itself, pandas puts categories in alphabetical order."""
-    dtype = uses[0].column.dtype
-    if isinstance(dtype, pd.CategoricalDtype) and _categories(uses):
-        return bool(dtype.ordered) or not dtype.categories.is_monotonic_increasing
-    return bool(uses[0].column.levels)
+    return _has_chosen_categories(uses[0].column) if _categories(uses) else bool(uses[0].column.levels)
+
+
+def _has_chosen_categories(column: Column) -> bool:
+    """Left to itself, pandas puts categories in alphabetical order."""
+    return bool(column.dtype.ordered) or not column.dtype.categories.is_monotonic_increasing
 
 
 def _occurring(categories: list[str], labels: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """A table's columns, as numbers or as text, with errors that name the column and the row."""
 
+import difflib
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -86,7 +87,8 @@ class Table:
     def find(self, name: str) -> int:
         """The place of a column that the user has named."""
         if (place := self.search(name)) is None:
-            raise InputError(f"{self.label} has no column `{name}`. Its columns are {self.listing()}.")
+            close = [f" Is `{each}` meant?" for each in difflib.get_close_matches(name, self.names, 1)]
+            raise InputError(f"{self.label} has no column `{name}`. Its columns are {self.listing()}.{''.join(close)}")
         return place
 
     def only(self, candidates: Sequence[int]) -> int:

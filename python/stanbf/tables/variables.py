@@ -11,7 +11,7 @@ from stanbf.core.errors import InputError
 from stanbf.core.options.table import FileOptions
 from stanbf.engine.data import Removed
 from stanbf.tables.coding import factor_of
-from stanbf.tables.columns import columns_of
+from stanbf.tables.columns import Column, columns_of
 from stanbf.tables.read import read_table
 from stanbf.tables.table import Table
 from stanbf.tables.totals import require_no_totals
@@ -74,13 +74,7 @@ def variables_in(table: Table, measurements: Sequence[str], factors: Sequence[st
     if twice := next((column for column in columns if columns.count(column) > 1), None):
         raise InputError(f"{twice} is named more than once.")
     numeric, labelled = columns[: len(measurements)], columns[len(measurements) :]
-    gaps = [*(np.isnan(column.numbers) for column in numeric), *(column.is_missing for column in labelled)]
-    lacking = np.sum([np.zeros(len(table.frame)), *gaps], axis=0)
-    if not (rows := lacking == 0).any():
-        raise InputError(f"no row of {table.label} has a value in each of {table.listing([c.place for c in columns])}.")
-    for column, own in zip(columns, gaps, strict=True):
-        # A row that lacks another value is left out whatever this cell means.
-        column.require_plain(lacking == own, as_labels=column in labelled)
+    rows = complete_rows(table, numeric, labelled)
     coded = ((column.name, *factor_of(column, rows)) for column in labelled)
     return Variables(
         tuple(column.name for column in numeric),
@@ -89,3 +83,16 @@ def variables_in(table: Table, measurements: Sequence[str], factors: Sequence[st
         rows,
         table.removed(column.place for column in columns),
     )
+
+
+def complete_rows(table: Table, numeric: Sequence[Column], labelled: Sequence[Column]) -> Array:
+    """True for each row that has a value in all these columns. A cell that may or may not be missing is asked about."""
+    columns = [*numeric, *labelled]
+    gaps = [*(np.isnan(column.numbers) for column in numeric), *(column.is_missing for column in labelled)]
+    lacking = np.sum([np.zeros(len(table.frame)), *gaps], axis=0)
+    if not (rows := lacking == 0).any():
+        raise InputError(f"no row of {table.label} has a value in each of {table.listing([c.place for c in columns])}.")
+    for place, (column, own) in enumerate(zip(columns, gaps, strict=True)):
+        # A row that lacks another value is left out whatever this cell means.
+        column.require_plain(lacking == own, as_labels=place >= len(numeric))
+    return np.asarray(rows)

@@ -24,6 +24,7 @@ from stanbf.engine.source import unchecked_source
 from stanbf.engine.toolchain import find_toolchain
 from stanbf.engine.workers import side_by_side
 from stanbf.fit.evidence import Evidence, models_of
+from stanbf.formulas.result import Formula
 from stanbf.hypotheses.command import Hypotheses
 from stanbf.inputs.programs import data_for, is_table, source_of
 from stanbf.language.program import Program
@@ -50,7 +51,7 @@ class Verdict:
     expected: float | None = None
     exact: bool = False
     tolerance: float | None = None
-    result: Hypotheses | Sensitivity | Comparison | Evidence | None = None
+    result: Formula | Hypotheses | Sensitivity | Comparison | Evidence | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "passed", not self.problems)
@@ -97,7 +98,9 @@ def check(given: CheckInput, settings: Settings) -> CheckReport:
     """
 
     def run(spec: Spec) -> list[Verdict]:
-        return run_check(spec, Settings.of({"seed": settings.seed} | spec.chosen | settings.chosen))
+        # In a large model, a test would otherwise settle for a larger error than its check allows.
+        aim = {"mcse": spec.largest_error} if spec.test or spec.formula else {}
+        return run_check(spec, Settings.of({"seed": settings.seed} | aim | spec.chosen | settings.chosen))
 
     verdicts = [verdict for own in side_by_side(run, read_config(given.config)) for verdict in own]
     return CheckReport(

@@ -10,7 +10,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from stanbf.commands import BUILT_IN_TESTS
@@ -19,7 +19,7 @@ from stanbf.core.errors import InputError
 from stanbf.core.files import PathLike, read_text
 from stanbf.core.options.base import Names, Positive, describe_fault
 from stanbf.core.options.groups import ComparisonOptions, Settings
-from stanbf.core.options.table import TableOptions
+from stanbf.core.options.table import LabelOptions, TableOptions
 from stanbf.core.wording import counted, speaking_to, worded
 from stanbf.prior_sensitivity.command import LARGEST_ERROR
 from stanbf.prior_sensitivity.options import NameAndValues
@@ -28,13 +28,18 @@ from stanbf.prior_sensitivity.options import NameAndValues
 _MOST_ROUNDING = 0.005
 # The keys that ask for something other than a marginal likelihood or a Bayes factor.
 _QUESTIONS = ("test", "vary", "widen", "inclusion", "mean")
+_OF_A_FORMULA = ("family", "link", "prior")
 
 
 class Spec(ComparisonOptions, TableOptions, Settings):
     """One [[check]] table. It also has the options of `compare` that say how to read and to sample."""
 
     name: str = ""
-    models: Names = Field(min_length=1)
+    models: Names = ()
+    formula: str = ""
+    family: str | None = None
+    link: str | None = None
+    prior: Names = ()
     data: Names = ()
     expect: Decimal | tuple[Decimal, ...] | str | None = None
     max_mcse: Positive | None = None
@@ -64,13 +69,32 @@ class Spec(ComparisonOptions, TableOptions, Settings):
         """With its paths taken from that folder, and with a name."""
         paths = {key: tuple(str(folder / name) for name in getattr(self, key)) for key in ("models", "data")}
         inits = {"inits": str(folder / self.inits)} if isinstance(self.inits, str) else {}
-        return self.model_copy(update={**paths, **inits, "name": self.name or " against ".join(self.models)})
+        return self.model_copy(
+            update={**paths, **inits, "name": self.name or self.formula or " against ".join(self.models)}
+        )
 
     def faults(self) -> Iterator[str]:
         """Those that no single key shows."""
         files = [*self.models, *self.data, *([self.inits] if isinstance(self.inits, str) else [])]
         yield from (f"there is no file {path}" for path in files if not Path(path).is_file())
-        if len(self.data) > len(self.models):
+        yield from self._faults_of_a_formula() if self.formula else self._faults_of_programs()
+
+    def _faults_of_a_formula(self) -> Iterator[str]:
+        allowed = {"name", "expect", "max_mcse", *_OF_A_FORMULA, *LabelOptions.model_fields, *Settings.model_fields}
+        others = [
+            key for key, value in self.chosen.items() if value and key not in {*allowed, "formula", "data", "test"}
+        ]
+        yield from (f"`{key}` cannot go with `formula`" for key in others)
+        if len(self.data) != 1:
+            yield "`formula` needs one table as its `data`"
+        if self.expect is not None and (not self.test or len(self.expected) != len(self.test)):
+            yield "with `formula`, `expect` needs one number for each term that `test` lists"
+
+    def _faults_of_programs(self) -> Iterator[str]:
+        yield from (f"`{key}` is for a `formula`" for key in _OF_A_FORMULA if getattr(self, key))
+        if not self.models:
+            yield "it needs `models`, or a `formula`"
+        elif len(self.data) > len(self.models):
             yield "`data` takes one file, or one for each model"
         if len(asked := [key for key in _QUESTIONS if getattr(self, key)]) > 1:
             yield f"`{asked[0]}` and `{asked[1]}` each need a check of their own"

@@ -10,13 +10,15 @@ from stanbf.core.errors import InputError
 from stanbf.core.options.groups import Settings
 from stanbf.fit.command import EvidenceInput, evidence
 from stanbf.fit.evidence import Evidence
+from stanbf.formulas.command import FormulaInput, formula
+from stanbf.formulas.result import Formula
 from stanbf.hypotheses.command import Hypotheses, HypothesisInput, hypothesis
 from stanbf.posterior.estimates import ParameterEstimate
 from stanbf.prior_sensitivity.command import Sensitivity, sensitivity
 from stanbf.prior_sensitivity.options import SensitivityInput
 from stanbf.workflow.config import Spec
 
-Measured = Evidence | Comparison | Hypotheses | Sensitivity
+Measured = Evidence | Comparison | Hypotheses | Sensitivity | Formula
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,9 @@ class Measure:
 
 def measure(spec: Spec, settings: Settings) -> tuple[Measured, list[Measure]]:
     """Run the command that the check stands for."""
+    if spec.formula:
+        found = formula(FormulaInput.of(dict(spec) | {"data": spec.data[0]}), spec, settings)
+        return found, [Measure(each.term, each.log_bf10, each.mcse) for each in found.tests]
     one = {"model": spec.models[0], "data": next(iter(spec.data), None)}
     several = dict(spec) | {"data": spec.data or None}
     if spec.test:

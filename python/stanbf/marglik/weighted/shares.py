@@ -234,7 +234,7 @@ class WeightedPoints:
         logs[:, is_lost] = -np.inf
         totals = log_sum_exp(logs.reshape(2, -1), axis=1) - math.log(logs[0].size)
         weights = np.exp(logs - totals[:, None, None])
-        if not (np.isfinite(totals).all() and all(_has_a_light_tail(each.ravel()) for each in weights)):
+        if not (np.isfinite(totals).all() and all(has_a_light_tail(each.ravel()) for each in weights)):
             return None
         parts = (weights.mean(axis=2) - 1) / math.sqrt(len(moved) * (len(moved) - 1))
         if not agree(totals[1] - self.log_z, math.hypot(*parts[1], self.mcse), size=self.log_z):
@@ -255,7 +255,8 @@ class WeightedPoints:
         )
 
 
-def _has_a_light_tail(weights: Array) -> bool:
+def has_a_light_tail(weights: Array) -> bool:
+    """Whether weights with a mean of 1, (n,), can be trusted to show their own variance."""
     if weights.max() <= _LARGE_WEIGHT:
         return True
     shape = tail_shape(weights)
