@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 BENCH := PYTHONPATH=tests $(BIN)/python
 
-.PHONY: demo docs test lint test-quick test-browser test-docs test-faults test-forms test-install test-long test-marglik test-programs test-r test-random bench bench-everyday bench-hypotheses bench-peers bench-random bench-reliability bench-sensitivity bench-size bench-speed generated
+.PHONY: demo docs test lint test-quick test-browser test-docs test-faults test-forms test-install test-long test-marglik test-programs test-r test-random bench bench-everyday bench-formulas bench-hypotheses bench-peers bench-random bench-reliability bench-sensitivity bench-size bench-speed generated
 
 demo: .venv/installed
 	@$(BIN)/stanbf demo
@@ -40,7 +40,7 @@ test-marglik: .venv/installed
 bench: .venv/installed-dev
 	$(BENCH) benchmarks/accuracy.py
 
-bench-everyday bench-hypotheses bench-peers bench-reliability bench-sensitivity bench-size bench-speed: bench-%: .venv/installed-dev
+bench-everyday bench-formulas bench-hypotheses bench-peers bench-reliability bench-sensitivity bench-size bench-speed: bench-%: .venv/installed-dev
 	$(BENCH) benchmarks/$*.py
 
 bench-random: .venv/installed-dev

@@ -49,7 +49,7 @@ def ask(question: Question) -> list[Answer] | Answer:
 
 def compile_programs(question: Question) -> None:
     """`explain` compiles a program and samples nothing. Whatever fails here fails again in `ask`, which reports it."""
-    for program, data in zip(question.programs, question.data, strict=True):
+    for program, data in zip(question.programs, question.data, strict=False):
         try:
             stanbf.explain(program, data=data)
         except Exception:
@@ -58,6 +58,10 @@ def compile_programs(question: Question) -> None:
 
 def _answers(question: Question) -> list[Answer]:
     data = list(question.data) if len(question.data) > 1 else question.data[0]
+    if question.formula:
+        options = {name: words[0] if name == "family" else words for name, words in question.options.items()}
+        tests = stanbf.formula(*question.formula, data, seed=question.seed, **options).tests
+        return [_answer(test, "log_bf10") for test in tests]
     result = getattr(stanbf, question.command)(*question.programs, data=data, seed=question.seed, **question.options)
     field = "log_bf10" if len(question.programs) > 1 else "log_ml"
     if question.command == "hypothesis":

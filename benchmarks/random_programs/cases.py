@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from random_programs.settings import log_uniform, rounded
 from random_programs.truths.models import Claim, ClosedForm, Model
@@ -49,18 +50,31 @@ class Structure:
     programs: tuple[str, ...]
     draw: Callable[[np.random.Generator], Study]
 
-    @property
-    def key(self) -> int:
-        """From the name alone, so that adding a structure changes no other's cases."""
-        return zlib.crc32(self.name.encode())
-
     def command(self, seed: int, number: int) -> str:
-        return COMMANDS[(self.key + seed + number) % len(COMMANDS)]
+        return COMMANDS[(_key(self.name) + seed + number) % len(COMMANDS)]
 
 
 def structure(*programs: str) -> Callable[[Callable[[np.random.Generator], Study]], Structure]:
     texts = tuple(textwrap.dedent(program).lstrip() for program in programs)
     return lambda draw: Structure(draw.__name__, texts, draw)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A formula, its table, the words that follow each flag, and the true log Bayes factor of some terms."""
+
+    formula: str
+    table: dict[str, np.ndarray]
+    options: dict[str, tuple]
+    truths: dict[str, Truth]
+
+
+@dataclass(frozen=True)
+class Design:
+    """A structure that is a formula. `draw` is also given the number of the case."""
+
+    name: str
+    draw: Callable[[np.random.Generator, int], Analysis]
 
 
 @dataclass(frozen=True)
@@ -72,12 +86,13 @@ class Question:
     data: tuple[Path, ...]
     seed: int
     options: dict[str, tuple]
+    formula: tuple[str, ...] = ()
 
     @property
     def words(self) -> list[str]:
         flags = {"data": self.data, **self.options, "seed": (self.seed,)}
         options = [word for flag, values in flags.items() for word in (f"--{flag}", *values)]
-        return [str(word) for word in ("stanbf", self.command, *self.programs, *options)]
+        return [str(word) for word in ("stanbf", self.command, *self.formula, *self.programs, *options)]
 
 
 @dataclass(frozen=True)
@@ -91,9 +106,13 @@ class Case:
     models: list[tuple[str, dict[str, Any]]]
     truths: dict[str, Truth]
     options: dict[str, tuple] = field(default_factory=dict)
+    analysis: Analysis | None = None
 
     def saved_in(self, folder: Path) -> Question:
         folder.mkdir(parents=True, exist_ok=True)
+        if self.analysis:
+            pd.DataFrame(self.analysis.table).to_csv(table := folder / "table.csv", index=False)
+            return Question(self.command, (), (table,), self.seed, self.options, (self.analysis.formula,))
         programs = tuple(folder / f"{name}.stan" for name in ("model", "rival")[: len(self.models)])
         for path, (text, data) in zip(programs, self.models, strict=True):
             path.write_text(text)
@@ -102,8 +121,17 @@ class Case:
         return Question(self.command, programs, data_files, self.seed, self.options)
 
 
-def draw_case(structure: Structure, seed: int, number: int) -> Case:
-    rng = np.random.default_rng([seed, structure.key, number])
+def _key(name: str) -> int:
+    """From the name alone, so that adding a structure changes no other's cases."""
+    return zlib.crc32(name.encode())
+
+
+def draw_case(structure: Structure | Design, seed: int, number: int) -> Case:
+    rng = np.random.default_rng([seed, _key(structure.name), number])
+    if isinstance(structure, Design):
+        drawn = structure.draw(rng, number)
+        options = drawn.options | {"test": tuple(drawn.truths)}
+        return Case(structure.name, number, int(rng.integers(1, 10**6)), "formula", [], drawn.truths, options, drawn)
     study = structure.draw(rng)
     command = structure.command(seed, number)
     ask = {"evidence": _evidence, "compare": _compare, "sensitivity": _sensitivity, "hypothesis": _hypothesis}[command]

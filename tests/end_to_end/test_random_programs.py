@@ -15,13 +15,14 @@ from random_programs.__main__ import round_robin, run
 from random_programs.answers import Answer, ask
 from random_programs.cases import draw_case
 from random_programs.report import describe, records_of
-from random_programs.structures import STRUCTURES
+from random_programs.structures import SETS, STRUCTURES
 from random_programs.truths import densities as lp
 from random_programs.truths.conjugate import Ridge, update
 from random_programs.truths.models import Model, either, where
 from random_programs.truths.quadrature import Truth, interval, log_integral, positive, real
+from random_programs.truths.regression import over_intercepts, prior_mean
 from random_programs.workers import Worker
-from support import ROOT
+from support import ROOT, assert_close
 
 SEED = 0
 SLICE = {
@@ -65,6 +66,18 @@ def test_a_random_question_gets_a_reliable_and_right_answer(name, command, tmp_p
 
 @pytest.mark.random
 @pytest.mark.compiles
+@pytest.mark.parametrize(
+    ("name", "number"), [(each.name, n) for each in SETS["formulas"] for n in range(1 if "crossed" in each.name else 2)]
+)
+def test_each_family_of_a_formula_is_right_without_a_group_and_with_one(name, number, tmp_path):
+    case = draw_case(STRUCTURES[name], SEED, number)
+    question = case.saved_in(tmp_path)
+    for record in records_of(case, question, ask(question), 0):
+        assert record.verdict == "right" and max(record.mcse, record.truth_error) < 0.01, describe(record)
+
+
+@pytest.mark.random
+@pytest.mark.compiles
 def test_a_worker_that_runs_out_of_time_is_replaced(tmp_path):
     worker, structures = Worker(0), [STRUCTURES["normal_mean"]]
     try:
@@ -90,7 +103,7 @@ def test_only_a_reliable_answer_can_be_wrong(answer, verdict):
     assert answer.verdict(Truth(1)) == verdict
 
 
-@pytest.mark.parametrize("name", STRUCTURES)
+@pytest.mark.parametrize("name", [each.name for each in (*SETS["development"], *SETS["held-out"])])
 def test_a_structure_gives_precise_truths(name):
     truths = draw_case(STRUCTURES[name], SEED, 0).truths.values()
     assert all(math.isfinite(truth.value) and truth.error < 1e-4 for truth in truths)
@@ -124,6 +137,17 @@ def test_the_truths_import_nothing_from_stanbf():
 def test_quadrature_is_within_its_own_error(density, axes):
     found = log_integral(density, axes)
     assert abs(found.value) <= found.error < 1e-5
+
+
+def test_the_mean_over_a_prior_agrees_with_a_closed_form():
+    y, groups = np.array([0.3, 1.9, -0.4, 2.2]), np.array([0, 1, 0, 1])
+
+    def log_likelihood(mu):
+        return over_intercepts(lambda shift: lp.normal(y, mu + shift, 1), 1.5, groups)
+
+    found = prior_mean(log_likelihood, {"mu": stats.norm(0, 2).ppf})
+    covariance = 4 + 2.25 * (groups[:, None] == groups) + np.eye(4)
+    assert_close(found.value, found.error, stats.multivariate_normal(cov=covariance).logpdf(y), 1e-4, digits=1e-7)
 
 
 def test_a_model_normalises_its_prior_and_conditions_it_on_a_hypothesis():

@@ -84,11 +84,8 @@ def formula(given: FormulaInput, table: LabelOptions, settings: Settings) -> For
         >>> result.tests[0].term, round(result.tests[0].log_bf10, 1)
         ('dose', 1.7)
     """
-    family = family_named(given.family, given.link)
-    may_have_labels = family.support in ("binary", "successes", "ordinal")
-    rows = Rows.read(given.formula, given.data, table, may_have_labels=may_have_labels)
-    outcome = read_outcome(rows, family)
-    model = specify(" ".join(given.formula.split()), rows, outcome, Stated.read(given.prior, rows, outcome.family))
+    model, rows = model_and_rows(given, table)
+    outcome = model.outcome
     questions, stems = questions_of(model, rows, given.test), Identifiers()
     nulls = {question: f"{stems.new(f'without {question.term}').lower()}.stan" for question in dict.fromkeys(questions)}
     programs = {MODEL: program_of(model)}
@@ -124,6 +121,16 @@ def formula(given: FormulaInput, table: LabelOptions, settings: Settings) -> For
         problem.of(test.term) for test in tests.values() for problem in test.problems if problem not in full.problems
     ]
     return replace(resting_on(result, [full], settings), problems=(*full.problems, *own))
+
+
+def model_and_rows(given: FormulaInput, table: LabelOptions) -> tuple[Regression, Rows]:
+    """All that comes before any Stan program."""
+    family = family_named(given.family, given.link)
+    may_have_labels = family.support in ("binary", "successes", "ordinal")
+    rows = Rows.read(given.formula, given.data, table, may_have_labels=may_have_labels)
+    outcome = read_outcome(rows, family)
+    stated = Stated.read(given.prior, rows, outcome.family)
+    return specify(" ".join(given.formula.split()), rows, outcome, stated), rows
 
 
 @dataclass(frozen=True)

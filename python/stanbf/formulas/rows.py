@@ -44,7 +44,10 @@ class Rows:
         outcome, right = syntax.outcome, syntax.right
         if outcome.name in [each.name for each in (*right.predictors, *right.groups)]:
             raise InputError(f"`{outcome.name}` is the outcome, so it cannot be a predictor or a group too.")
-        of_outcome = [outcome] if may_have_labels and found.has_labels(outcome, is_an_outcome=True) else []
+        # An outcome of words is read as labels under any family, which can then say what it needs.
+        is_words = not any(table.is_numeric(table.find(name)) for name in outcome.columns)
+        has_labels = (may_have_labels or is_words) and found.has_labels(outcome, is_an_outcome=True)
+        of_outcome = [outcome] if has_labels else []
         labelled = [*of_outcome, *filter(found.has_labels, right.predictors), *right.groups]
         numeric = [each for each in (outcome, syntax.trials, *right.predictors, *right.offsets) if each]
         as_numbers = [name for each in numeric if each not in labelled for name in each.columns]

@@ -75,8 +75,9 @@ def parse_call(text: str, spelling: Spelling) -> Variable:
         names.append(found[2] if found[3] else found[1] or found[2])
         return f" _{len(names) - 1}{'(' if found[3] else ''}"
 
+    in_python = _NAME.sub(stand_in, text).replace("^", "**").strip()
     try:
-        tree = ast.parse(_NAME.sub(stand_in, text).replace("^", "**").strip(), mode="eval").body
+        tree = ast.parse(in_python, mode="eval").body
     except (SyntaxError, ValueError):
         raise _unreadable(text) from None
 
