@@ -54,6 +54,9 @@ nav:
           - Binomial and dice tests: die.md
           - Contingency tables: contingency.md
           - Meta-analysis: meta.md
+      - Formulas:
+          - From a formula to a paper: formula.md
+          - Notation, families and priors: formula-reference.md
       - Your own Stan programs:
           - Comparing two models: your-models.md
           - Hypotheses on one model: hypotheses.md

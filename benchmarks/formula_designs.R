@@ -10,12 +10,12 @@ with_contrasts <- function(column) {
   column
 }
 
-design <- function(name, rows, full, null, test, family, intercept, ...) {
+design <- function(name, rows, full, without, test, family, intercept, ...) {
   rows[] <- lapply(rows, function(column) if (is.factor(column)) factor(paste0("level ", column)) else column)
   write.csv(rows, paste0(name, ".csv"), row.names = FALSE)
   rows[] <- lapply(rows, with_contrasts)
   classes <- c(...)
-  for (part in c("full", "null")) {
+  for (part in c("full", "without")) {
     formula <- bf(get(part), center = FALSE)
     known <- default_prior(formula, rows, family)
     priors <- if (family$family == "cumulative") {
@@ -29,7 +29,7 @@ design <- function(name, rows, full, null, test, family, intercept, ...) {
     cmdstanr::write_stan_json(unclass(standata(formula, rows, family, prior = priors)), paste0(stem, ".json"))
   }
   setNames(list(list(
-    formula = deparse1(full), test = test, family = sprintf("%s(%s)", family$family, family$link),
+    formula = deparse1(full), test = test, family = paste(family$family, if (family$link == "probit") "probit"),
     prior = c(paste("Intercept ~", intercept), paste(names(classes), "~", classes))
   )), name)
 }

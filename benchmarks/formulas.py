@@ -31,7 +31,7 @@ def against_brms() -> Rows:
     for name, design in _in_r("formula_designs.R").items():
         options = {key: design[key] for key in ("family", "prior", "test")}
         ours = stanbf.formula(design["formula"], f"{name}.csv", seed=1, **options)
-        stems = [f"{name}_full", f"{name}_null"]
+        stems = [f"{name}_full", f"{name}_without"]
         theirs = stanbf.compare([f"{each}.stan" for each in stems], data=[f"{each}.json" for each in stems], seed=2)
         (test,), (own, other) = ours.tests, (ours.models[0], theirs.models[0])
         gaps = [

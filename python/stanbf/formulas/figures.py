@@ -10,6 +10,8 @@ from stanbf.formulas.result import Formula
 from stanbf.formulas.widths import FACTORS
 
 _MOST_CURVES = 10
+# Curves can fill the whole panel.
+_LEGEND_BELOW = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.16), "ncols": 3, "frameon": False}
 
 
 def predictive(result: Formula, axes: Axes) -> None:
@@ -29,6 +31,7 @@ def predictive(result: Formula, axes: Axes) -> None:
         axes.set_xticks(range(1, len(labels) + 1), labels, **literally("".join(labels)))
     axes.set_xlabel(found.quantity, **literally(found.quantity))
     axes.set(ylabel="Share of the rows below this", title="Data that the priors predict", ylim=(0, 1))
+    axes.legend(**_LEGEND_BELOW)
 
 
 def robustness(result: Formula, axes: Axes) -> None:
@@ -45,5 +48,5 @@ def robustness(result: Formula, axes: Axes) -> None:
     axes.set(
         xlabel="Factor on the width of the term's prior", ylabel="BF$_{10}$", title="Bayes factors against the prior"
     )
-    for text, test in zip(axes.legend(lines, [" "] * len(lines), frameon=False).get_texts(), tests, strict=True):
+    for text, test in zip(axes.legend(lines, [" "] * len(lines), **_LEGEND_BELOW).get_texts(), tests, strict=True):
         text.set(text=test.term, **literally(test.term))

@@ -28,7 +28,8 @@ def formula_sentence(result: Formula) -> str:
         tests = sorted(tests, key=lambda test: -test.log_bf10)[: _MOST_VERDICTS - 1]
     first, *rest = map(_verdict, tests)
     others = [f"The other {len(result.tests) - len(tests)} terms had less evidence in their favour."] if is_cut else []
-    kept = ["Each random slope stayed in the model without its fixed effect."] if any(t.kept for t in tests) else []
+    varying = [test.term for test in tests if test.kept]
+    kept = [f"The model without {' or '.join(varying)} kept its random slope."] if varying else []
     return " ".join([f"The data gave {first}.", *(f"They gave {each}." for each in rest), *others, *kept])
 
 
