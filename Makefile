@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 BENCH := PYTHONPATH=tests $(BIN)/python
 
-.PHONY: demo docs test lint test-quick test-browser test-docs test-faults test-forms test-install test-long test-marglik test-programs test-r test-random bench bench-everyday bench-formulas bench-hypotheses bench-peers bench-random bench-reliability bench-sensitivity bench-size bench-speed generated
+.PHONY: demo docs test lint test-quick test-browser test-docs test-faults test-forms test-install test-long test-marglik test-programs test-r test-r-quick test-random bench bench-everyday bench-formulas bench-hypotheses bench-peers bench-random bench-reliability bench-sensitivity bench-size bench-speed generated r-help
 
 demo: .venv/installed
 	@$(BIN)/stanbf demo
@@ -24,12 +24,12 @@ lint: .venv/installed-dev
 docs: .venv/installed-dev
 	$(BIN)/mkdocs build --strict
 
-# Each needs more than the rest: Chromium and a Japanese font, minutes, git, or a download of R.
-test-browser test-docs test-install test-r: test-%: .venv/installed-dev
+# Each needs more than the rest: Chromium and a Japanese font, minutes, or git.
+test-browser test-docs test-install: test-%: .venv/installed-dev
 	$(BIN)/pytest -q -m $*
 
-test-faults test-forms test-long test-programs test-random: test-%: .venv/installed-dev
-	$(BIN)/pytest -q -n 2 --dist worksteal -m $*
+test-faults test-forms test-long test-programs test-r test-r-quick test-random: test-%: .venv/installed-dev
+	$(BIN)/pytest -q -n 2 --dist worksteal -m $(subst -,_,$*)
 
 # The estimators' tests, in an environment that has NumPy, SciPy and the test runner alone.
 test-marglik: .venv/installed
@@ -48,6 +48,10 @@ bench-random: .venv/installed-dev
 
 generated: .venv/installed
 	$(BIN)/python -m stanbf.cli.generated
+
+# The R package's help, from the comments in r/R.
+r-help: generated .venv/installed-dev
+	$(BENCH) tests/r/r_support.py
 
 .venv/installed: pyproject.toml constraints.txt
 	@echo "Installing stanbf into .venv"

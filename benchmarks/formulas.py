@@ -16,6 +16,7 @@ import stanbf
 from cases import HERE
 from extra_tools import PEER_PACKAGES, r_environment
 from measure import print_table
+from stanbf.formulas.result import Formula
 from timing import Rows, seconds_and_megabytes
 
 _CROSSED = "correct ~ condition * load + (1 + condition | subject) + (1 | item)"
@@ -54,7 +55,7 @@ def _trials(subjects: int, items: int) -> pd.DataFrame:
     return pd.DataFrame(columns | {"condition": condition, "subject": subject, "item": item})
 
 
-def _from_nothing(*words: object) -> tuple[stanbf.Formula, float, float]:
+def _from_nothing(*words: object) -> tuple[Formula, float, float]:
     """The result, the seconds and the megabytes. A new name for the outcome makes the program one to compile."""
     cost = seconds_and_megabytes("formula", *words, "--seed", 1, "--save", "result.json", "--overwrite")
     return stanbf.load("result.json"), *cost

@@ -866,8 +866,9 @@ def evidence(
         model: A Stan program. In Python, it may also be its text, a result that holds its fit, or a
             `bridgestan.StanModel`.
         data: Stan's JSON, or a table. In Python, it may also be a mapping or a data frame.
-        draws: CmdStan's files from an earlier fit, instead of sampling. In Python, they may also be a
-            `CmdStanMCMC` or an ArviZ DataTree.
+        draws: Those of an earlier fit, instead of sampling: CmdStan's files, or one table with a
+            `.chain` column. In Python, they may also be a data frame, a `CmdStanMCMC` or an ArviZ
+            DataTree.
         observed: The observations, where the program leaves that unclear. Other data are then settings.
         priors: as-written skips normalising the prior (default check). One of "check", "as-written".
         only: Use only the rows that have one of these values.
@@ -955,9 +956,9 @@ def compare(
             `evidence`.
         data: Stan's JSON or a table: one for all the programs, or one for each.
         prior_probabilities: One probability or weight for each model. By default they are equal.
-        draws: CmdStan's files from earlier fits, in any order, instead of sampling. `NAME=PATTERN` says
-            whose they are. In Python, they may also be one `CmdStanMCMC` or DataTree for each program,
-            in a list or by name.
+        draws: CmdStan's files or tables of draws from earlier fits, in any order, instead of sampling.
+            `NAME=PATTERN` says whose they are. In Python, they may also be one `CmdStanMCMC` or
+            DataTree for each program, in a list or by name.
         observed: The observations, where the program leaves that unclear. Other data are then settings.
         priors: as-written skips normalising the prior (default check). One of "check", "as-written".
         same_observations: Vouch for observations that look different.
@@ -1045,8 +1046,9 @@ def hypothesis(
         model: A Stan program. In Python, it may also be its text, a result that holds its fit, or a
             `bridgestan.StanModel`.
         data: Stan's JSON, or a table. In Python, it may also be a mapping or a data frame.
-        draws: CmdStan's files from an earlier fit, instead of sampling. In Python, they may also be a
-            `CmdStanMCMC` or an ArviZ DataTree.
+        draws: Those of an earlier fit, instead of sampling: CmdStan's files, or one table with a
+            `.chain` column. In Python, they may also be a data frame, a `CmdStanMCMC` or an ArviZ
+            DataTree.
         test: Such as "b[2] = 0", "b[1] > 0", "abs(b[3]) < 0.1" or "m[1] < m[2] < m[3]".
         observed: The observations, where the program leaves that unclear. Other data are then settings.
         only: Use only the rows that have one of these values.
@@ -1094,6 +1096,7 @@ def hypothesis(
 def sensitivity(
     *models: Any,
     data: Any = None,
+    draws: Any = None,
     vary: Any = None,
     widen: Any = None,
     observed: str | Iterable[Any] = (),
@@ -1130,6 +1133,7 @@ def sensitivity(
         models: One Stan program, for its marginal likelihood, or two, for their Bayes factor. In
             Python, they may also be results that hold their fits.
         data: Stan's JSON or a table: one for both programs, or one for each.
+        draws: Those of earlier fits of the programs as they stand, as for `compare`.
         vary: A variable of the data, and then its values. By default, they run from a thirtieth to
             thirty times its own. In Python, `{"scale": [0.5, 1]}` or `("scale", 0.5, 1)`.
         widen: A parameter, or an element such as b[2], and then factors for the scale of its prior. By

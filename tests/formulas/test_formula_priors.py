@@ -18,6 +18,8 @@ FORMULAS = st.sampled_from(
         "score ~ dose * age + (1 + dose + arm | subject)",
         "score ~ site / dose + (1 + site || subject)",
         "score ~ 0 + site + dose",
+        "score ~ arm * (dose + I(dose^2)) + I(dose^3)",
+        "score ~ dose + I(dose * dose) + (dose + I(dose * dose) | subject)",
         "score ~ site / arm + (0 + arm | subject)",
     ]
 )
@@ -62,6 +64,41 @@ def test_the_names_of_levels_do_not_matter(formula, names):
 def test_the_order_of_levels_does_not_matter(formula, sites, arms):
     levels = {name: order for name, order in {"site": sites, "arm": arms}.items() if name in formula}
     assert_same_priors(model_of(formula, TABLE), model_of(formula, TABLE, levels=levels))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "prior"),
+    [
+        ("score ~ (dose || subject)", "score ~ (1 | subject) + (0 + dose | subject)", []),
+        ("score ~ site + dose", "score ~ 0 + site + dose", ["site ~ normal(0, 50)"]),
+    ],
+)
+def test_a_default_does_not_depend_on_how_the_model_is_written(first, second, prior):
+    first, second = (model_of(each, TABLE, prior=prior).parameters for each in (first, second))
+    first, second = ([each.prior for each in own if "dose" in each.name] for own in (first, second))
+    assert first == second != []
+
+
+def test_a_stated_prior_beneath_a_power_is_for_the_slope_at_zero():
+    default, stated = (model_of("score ~ dose + I(dose^2)", TABLE, prior=p) for p in ([], ["dose ~ normal(0, 1)"]))
+    assert default.fixed[0].conditions == (f"at dose = {TABLE.dose.mean():.3f}".rstrip("0"),)
+    assert stated.fixed[0].conditions == ("at dose = 0",)
+    assert np.ptp(stated.fixed[1].column.values - TABLE.dose**2) < 1e-9
+    assert stated.fixed[1].coefficient.prior == default.fixed[1].coefficient.prior
+
+
+@pytest.mark.parametrize(
+    ("formula", "prior", "subject", "limits"),
+    [
+        ("score ~ site / dose", {}, "an effect of dose within the levels of site", ""),
+        ("score ~ site * dose", {}, "an interaction site:dose", ""),
+        ("score ~ dose", {"dose": "half_normal(2)"}, "an effect of dose", "above 0"),
+        ("score ~ dose", {"dose": "uniform(1, 2)"}, "an effect of dose", "between 1 and 2"),
+    ],
+)
+def test_what_is_tested_is_said_in_words(formula, prior, subject, limits):
+    last = questions(formula, TABLE, prior=prior)[-1]
+    assert (last.subject, last.limits) == (subject, limits)
 
 
 def test_two_levels_may_be_labels_or_numbers():

@@ -121,6 +121,8 @@ def test_a_result_answers_further_questions_by_the_tables_names(cli):
         if each.value == 3
     )
     assert_close(point.log_bf10, point.mcse, normal_log_ml(1.5, 3) - normal_log_ml(0, 3), cap=0.02)
+    again = stanbf.compare(result, result.without("site"), seed=1)
+    assert_close(again.log_bf10, again.mcse, normal_log_ml(0.5, 3) - normal_log_ml(0.5, 0))
     assert [each.passed for each in stanbf.check("study", seed=1).checks] == [True, True]
 
     TABLE.to_csv("trials.csv", index=False)

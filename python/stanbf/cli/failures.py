@@ -23,7 +23,7 @@ def report_failure(exception: Exception, *, as_json: bool, result: dict[str, Any
         as_json: Print the error on standard output too, as one line of JSON.
         result: One that was computed before the failure. It goes into that object, so that it is not lost.
     """
-    error = _as_error(exception)
+    error = as_error(exception)
     if os.environ.get(_SHOW_TRACEBACK):
         traceback.print_exception(exception)
     sys.stderr.write(error.as_shown() + "\n")
@@ -45,7 +45,8 @@ def print_out(text: str, *, needs_a_reader: bool = False) -> None:
             raise KeyboardInterrupt from None
 
 
-def _as_error(exception: Exception) -> StanbfError:
+def as_error(exception: Exception) -> StanbfError:
+    """Any exception as one that a user can act on."""
     if isinstance(exception, StanbfError):
         return exception
     if isinstance(exception, OSError | MemoryError):

@@ -31,11 +31,12 @@ def figures(command: str, arguments: dict[str, Any]) -> list[str]:
 def exported_files(command: str, arguments: dict[str, Any]) -> list[str]:
     """The names that `export` may write. A program turns out to need no CSV files if it has no parameters."""
     from stanbf.inputs.given_draws import labelled_files
-    from stanbf.workflow.export import export_names
+    from stanbf.workflow.export import SCRIPT, export_names
 
     chains = len(labelled_files(arguments.get("draws", ()))) or Settings.of(arguments).chains
     endings = [".stan", ".json", *(f"-{chain + 1}.csv" for chain in range(chains))]
-    return [name + ending for name in export_names(_programs(command, arguments)) for ending in endings]
+    names = [name + ending for name in export_names(_programs(command, arguments)) for ending in endings]
+    return [*names, SCRIPT] if names else []
 
 
 def _programs(command: str, arguments: dict[str, Any]) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from stanbf.cli.flags import describe_commands
+from stanbf.cli.r.wrappers import wrappers
 from stanbf.cli.signatures import signatures
 from stanbf.core.diagnostics import DIAGNOSTICS
 from stanbf.core.result import adapter
@@ -29,6 +30,7 @@ def generated_files(root: Path) -> dict[Path, str]:
     return {
         root / "python" / "stanbf" / "cli" / "commands.json": json.dumps(commands, indent=1) + "\n",
         root / "python" / "stanbf" / "signatures.pyi": signatures(_FUNCTIONS),
+        root / "r" / "R" / "commands.R": wrappers(),
         root / "docs" / "result.schema.json": json.dumps(_result_schema(), indent=1, sort_keys=True) + "\n",
         root / "docs" / "reference.md": "\n".join([_REFERENCE, *_command_pages(commands)]),
         glossary: glossary.read_text().partition("| Code | Cause |")[0] + _table_of_problems(),

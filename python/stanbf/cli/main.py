@@ -31,6 +31,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
+        if len(words) == 2 and words[0] == "--from-r":
+            _hasten_the_process()
+            from stanbf.cli.r.request import answer
+
+            return answer(words[1])
         arguments = {name: value for name, value in vars(build_parser().parse_args(words)).items() if value is not None}
         if argv is None:
             _hasten_the_process()

@@ -117,6 +117,8 @@ def _averaged(batch: list[Quantity], intervals: list[ParameterEstimate], space: 
             estimate = replace(interval, **_numbers(given, number))
         else:
             estimate = ParameterEstimate(name=quantity.name, hdi_prob=interval.hdi_prob, note=NOT_FINITE)
+        others = {each.called for each in quantity.estimates.values()}
+        estimate = replace(estimate, called=others.pop() if len(others) == 1 else None)
         has_zero = inclusion and quantity.may_be_zero and is_finite
         yield Averaged(
             **vars(estimate),

@@ -51,8 +51,9 @@ class CompareInput(Options):
     )
     draws: Annotated[Any, Words("CSV", many=True)] = Field(
         default=None,
-        description="CmdStan's files from earlier fits, in any order, instead of sampling. `NAME=PATTERN` says whose "
-        "they are. In Python, they may also be one `CmdStanMCMC` or DataTree for each program, in a list or by name",
+        description="CmdStan's files or tables of draws from earlier fits, in any order, instead of sampling. "
+        "`NAME=PATTERN` says whose they are. In Python, they may also be one `CmdStanMCMC` or DataTree for each "
+        "program, in a list or by name",
     )
 
 

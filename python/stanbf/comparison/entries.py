@@ -11,7 +11,7 @@ from stanbf.comparison.result import Comparison
 from stanbf.core.errors import InputError
 from stanbf.core.result import read_result
 from stanbf.engine.data import Data, DataLike
-from stanbf.fit.evidence import Evidence
+from stanbf.fit.evidence import Evidence, models_of
 from stanbf.inputs.names import Label, default_name
 from stanbf.inputs.programs import source_of
 from stanbf.language.source import Source
@@ -48,8 +48,8 @@ def _entries(item: Any, datasets: list[DataLike], observed: set[str]) -> Iterato
         item = read_result(item, Comparison, Evidence, expected="a saved result of `evidence` or `compare`")
     if isinstance(item, str | os.PathLike | Source):
         yield Entry(source_of(item))
-    elif isinstance(item, Evidence | Comparison):
-        for result in item.models if isinstance(item, Comparison) else [item]:
+    elif results := models_of(item):
+        for result in results:
             yield Entry(brought_up_to_date(result, Path(saved_in).parent, datasets, observed), saved_in)
     else:
         raise InputError(f"a model must be a .stan file or a result of `evidence`, not `{type(item).__name__}`.")

@@ -38,6 +38,10 @@ class ModelError(InputError, DensityError):
     """A Stan program that does not compile, fails when run, or has no marginal likelihood."""
 
 
+class ImproperPriorError(ModelError):
+    """A prior with no finite integral, on which the answer would depend."""
+
+
 class CrashError(ModelError):
     """A Stan program that ended the process that ran it."""
 

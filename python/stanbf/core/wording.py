@@ -1,4 +1,4 @@
-"""How a message names an option. It is a keyword in Python, a flag on the command line, and a key in `stanbf.toml`.
+"""How a message names an option. It is a keyword in Python or R, a flag in a shell, and a key in `stanbf.toml`.
 
 Code below the interfaces writes `f"Raise {Option('samples')}."`. That leaves a mark in the text, which is worded
 only when the text is shown, for whichever interface is in use.
@@ -13,7 +13,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-Interface: TypeAlias = Literal["python", "command line", "toml"]
+Interface: TypeAlias = Literal["python", "command line", "toml", "r"]
 
 interface: ContextVar[Interface] = ContextVar("interface", default="python")
 # These are noncharacters, which Unicode reserves for a program's own use, so no user's text holds them.
@@ -47,6 +47,8 @@ class Option:
             return f"{flag}{'=' if words.startswith('-') else ' '}{words}"
         if self.value is None:
             return f"`{self.name}`"
+        if reader == "r":
+            return f"`{self.name} = {in_r(self.value)}`"
         if reader == "toml":
             return f"`{self.name} = {json.dumps(self.value, ensure_ascii=False)}`"
         return f"`{self.name}={True if self.value is True else json.dumps(self.value, ensure_ascii=False)}`"
@@ -54,7 +56,22 @@ class Option:
 
 def worded(text: str) -> str:
     """The text with each option that it names worded for the interface in use."""
+    if interface.get() == "r":
+        text = re.sub(r"`stanbf (compare|sensitivity|explain|hypothesis)`", r"`bf_\1()`", text)
     return _MARK.sub(lambda mark: _marked_option(mark).worded(interface.get()), text)
+
+
+def in_r(value: object) -> str:
+    """As R code.
+
+    >>> in_r((1.0, "a")), in_r(True), in_r(())
+    ('c(1, "a")', 'TRUE', 'NULL')
+    """
+    if value is None or value == ():
+        return "NULL"
+    if isinstance(value, tuple):
+        return f"c({', '.join(map(in_r, value))})"
+    return str(value).upper() if isinstance(value, bool) else json.dumps(value, ensure_ascii=False).removesuffix(".0")
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

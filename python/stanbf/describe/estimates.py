@@ -69,7 +69,7 @@ def estimates_table(estimates: Sequence[ParameterEstimate]) -> list[list[str]]:
             Number(rounded(each.sd, each.sd_mcse), rounded(each.sd, unit)),
             Number(*(own and f"[{own}]" for own in ends)),
         ]
-        rows.append([each.name, *numbers, note])
+        rows.append([each.label, *numbers, note])
     return without_empty_columns(rows)
 
 

@@ -57,6 +57,7 @@ def trust_sections(models: Sequence[Evidence], seed: int | None) -> Iterator[Sec
         if model.observations:
             facts.append(("Scored", describe_scored(model.observations)))
         facts += [("Read", " ".join(note.split())) for section in note_sections(model) for note in section.paragraphs]
+        facts += [("Note", note) for note in model.notes or ()]
         for fact in facts:
             said.setdefault(fact, []).append(model.name)
     labels = list(dict.fromkeys(label for label, _ in said))
@@ -81,6 +82,7 @@ def fit_sections(models: Sequence[Evidence]) -> Iterator[Section]:
 
 def _model_facts(result: Evidence) -> Iterator[tuple[str, str]]:
     yield from prior_facts(result.prior)
+    yield from (("Note", note) for note in result.notes or ())
     if result.prior.corrections:
         yield "As written", f"log integral {with_error(result.log_integral, result.log_integral_mcse)}"
     if result.observations:

@@ -17,7 +17,12 @@ def prior_sections(result: Result) -> Iterator[Section]:
     for model in () if result.writer().states_its_priors else models_of(result):
         if model.reading and model.reading.priors:
             rows = [
-                [", ".join(each.parameters), each.confined or "", written(each, model), _constant(each, model)]
+                [
+                    model.in_shown_names(", ".join(each.parameters)),
+                    each.confined or "",
+                    written(each, model),
+                    _constant(each, model),
+                ]
                 for each in model.reading.priors
             ]
             table = without_empty_columns([["Parameter", "Declared", "Prior", "Integral"], *rows])
@@ -36,7 +41,7 @@ def written(prior: ParameterPrior, model: Evidence) -> str:
     data = model.made_from.model.data.values if model.made_from else {}
     used = [name for name in dict.fromkeys(re.findall(r"[A-Za-z]\w*", prior.prior)) if name in data]
     settings = [f"{name} = {data[name]}" for name in used if str(data[name]).count(",") < _MOST_NUMBERS]
-    return prior.prior.rstrip(";") + (f", with {' and '.join(settings)}" if settings else "")
+    return model.in_shown_names(prior.prior.rstrip(";")) + (f", with {' and '.join(settings)}" if settings else "")
 
 
 def _constant(prior: ParameterPrior, model: Evidence) -> str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from stanbf.core import progress
 from stanbf.core.diagnostics import PRIOR_UNKNOWN
-from stanbf.core.errors import ModelError
+from stanbf.core.errors import ImproperPriorError
 from stanbf.core.memory import remembered
 from stanbf.engine.model import ForeignModel, Model
 from stanbf.marglik.problems import Problem
@@ -55,7 +55,7 @@ def inspect(model: Model, priors: str, observed: Collection[str] = (), *, may_do
     )
 
 
-def improper_error(impropers: Sequence[Improper], consequence: str) -> ModelError:
+def improper_error(impropers: Sequence[Improper], consequence: str) -> ImproperPriorError:
     """Names every parameter, each with a way out. `consequence` follows the first."""
     lines = []
     for place, improper in enumerate(impropers):
@@ -64,7 +64,7 @@ def improper_error(impropers: Sequence[Improper], consequence: str) -> ModelErro
         lines.append("  " + (improper.remedy or "Give it a proper prior."))
     if any("SIZE" in (improper.remedy or "") for improper in impropers):
         lines.append("Choose what is in capitals in the parameter's own units: a Bayes factor depends on it.")
-    return ModelError("\n".join(lines))
+    return ImproperPriorError("\n".join(lines))
 
 
 def subject_of(improper: Improper) -> str:

@@ -54,8 +54,8 @@ class EvidenceInput(Options):
     )
     draws: Annotated[Any, Words("CSV", many=True)] = Field(
         default=None,
-        description="CmdStan's files from an earlier fit, instead of sampling. In Python, they may also be a "
-        "`CmdStanMCMC` or an ArviZ DataTree",
+        description="Those of an earlier fit, instead of sampling: CmdStan's files, or one table with a `.chain` "
+        "column. In Python, they may also be a data frame, a `CmdStanMCMC` or an ArviZ DataTree",
     )
 
 

@@ -10,6 +10,7 @@ from stanbf.core.options.groups import Settings
 from stanbf.core.result import Omitted, Result, Unsaved
 from stanbf.engine.data import TableReading
 from stanbf.inputs.names import default_name
+from stanbf.language.aliases import in_shown_names
 from stanbf.posterior.diagnostics import Attempt, FitDiagnostics
 from stanbf.posterior.estimates import ParameterEstimate, Selection
 from stanbf.posterior.fit import Fit
@@ -53,11 +54,17 @@ class Evidence(Result):
     selection: Omitted[Selection] = None
     #: Absent for a model without its source, and in results saved by 0.1.0.
     variables: Omitted[dict[str, Meaning]] = field(default=None, repr=False)
+    #: What the R package has to say of how the model reached stanbf.
+    notes: Omitted[tuple[str, ...]] = None
     made_from: Unsaved[Fit | None] = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "name", self.name or default_name(self.model))
+
+    def in_shown_names(self, text: str) -> str:
+        """Some text about the program, with its elements as the estimates call them."""
+        return in_shown_names(text, {each.name: each.label for each in self.parameters})
 
     @cached_property
     def fit(self) -> Any:

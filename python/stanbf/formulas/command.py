@@ -1,13 +1,12 @@
 """The Bayes factor of each term of a formula."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from stanbf.core import progress, time_limit
 from stanbf.core.diagnostics import as_problem
@@ -70,6 +69,11 @@ class FormulaInput(Options):
         default=None, description="Write the Stan programs, their data and a stanbf.toml in this folder"
     )
     overwrite: bool = Field(default=False, description="Replace files that exist")
+
+    @field_validator("prior", mode="before")
+    @classmethod
+    def _by_name(cls, value: Any) -> Any:
+        return [f"{name} ~ {prior}" for name, prior in value.items()] if isinstance(value, Mapping) else value
 
 
 def formula(given: FormulaInput, table: LabelOptions, settings: Settings) -> Formula:
@@ -203,6 +207,7 @@ def _test(question: Question, program: str, full: Evidence, found: Tested | Evid
         mcse=mcse,
         subject=question.subject,
         conditions=question.conditions,
+        limits=question.limits,
         kept=question.kept,
         method="one fit" if isinstance(found, Tested) else "two fits",
         program=program,
@@ -215,21 +220,24 @@ def _test(question: Question, program: str, full: Evidence, found: Tested | Evid
 def _estimates(model: Regression, full: Evidence) -> Iterator[ParameterEstimate]:
     """Those of the fit, under the names of the table's columns and levels."""
     names: dict[str, str] = {}
+    # The intercept is where each measurement is 0. Any value that holds elsewhere says so, by its variable.
+    where: dict[str, str] = {}
     if (intercept := model.intercept) and intercept.size:
         labels = model.outcome.labels
         names = {f"cutpoints[{n}]": f"cutpoint({labels[n - 1]} | {labels[n]})" for n in range(1, len(labels))}
+        where["cutpoints"] = "at the centre of the predictors" if "centre" in intercept.meaning else ""
     elif intercept:
         names = {"Intercept": "Intercept"}
     for term in model.fixed:
         variable = term.derived[0] if term.derived else term.coefficient.identifier
+        where[variable] = ", ".join(each for each in term.conditions if each.startswith("at "))
         is_a_vector = bool(term.coefficient.size)
         names |= {f"{variable}[{n}]" if is_a_vector else variable: name for n, name in enumerate(term.block.names, 1)}
     for each in model.group_terms:
         names |= {varying.spread.identifier: varying.spread.name for varying in each.varying}
-        for (i, first), (j, second) in combinations(enumerate(each.varying, 1), 2) if each.correlation else ():
-            assert each.correlation
-            pair = f"{first.name}, {second.name} | {each.group.labels.name}"
-            names[f"cor({each.correlation.identifier})[{i},{j}]"] = f"cor({pair})"
+        names |= each.names_of_correlations
     names |= {each.identifier: each.name for each in model.others}
-    found = {each.name: each for each in (*full.parameters, *full.correlations)}
-    return (replace(found[own], name=name) for own, name in names.items() if own in found)
+    found = {each.name: each for each in full.parameters}
+    for own in (own for own in names if own in found):
+        note = found[own].note or where.get(found[own].variable) or None
+        yield replace(found[own], name=names[own], called=None, note=note)

@@ -2,10 +2,11 @@
 
 A factor has sum-to-zero contrasts where the formula also has the term without it, and otherwise an indicator for each
 level, as in R. The contrasts are orthogonal, and are scaled so that a coefficient is as large as the difference between
-two levels. A measurement is centred wherever that leaves the model as it is.
+two levels. A measurement is centred wherever that leaves the model as it is, and so it is within its own powers.
 """
 
 import math
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -93,14 +94,18 @@ class Coding:
     Attributes:
         indicators: For each term, those of its factors that get a column for each level.
         borrowed: The terms that hold some lower term too, on which the coding of a later one rests.
+        spanned: The terms that are written, and the lower ones that those hold.
         centred: The measurements that are centred.
+        powers: The base and the exponent of each variable such as `I(x^2)` that has all its lower powers beside it.
     """
 
     effects: Effects
     predictors: Predictors
     indicators: dict[Term, frozenset[Variable]]
     borrowed: frozenset[Term]
+    spanned: frozenset[frozenset[Variable]]
     centred: frozenset[Variable]
+    powers: dict[Variable, tuple[Variable, int]]
 
     @classmethod
     def of(cls, effects: Effects, predictors: Predictors, uncentred: Collection[Variable] = ()) -> "Coding":
@@ -115,10 +120,10 @@ class Coding:
             for some in (some for size in range(len(margins)) for some in combinations(indicators[term], size + 1)):
                 holders.setdefault(frozenset(term).difference(some), term)
         numeric = {each for term in effects.terms for each in term if isinstance(predictors[each], Measurement)}
-        stuck = {
-            each for term in effects.terms for each in term if frozenset(term) - {each} not in {*written, *holders}
-        }
-        return cls(effects, predictors, indicators, frozenset(borrowed), frozenset(numeric - stuck - set(uncentred)))
+        spanned = frozenset({*written, *holders})
+        stuck = {each for term in effects.terms for each in term if frozenset(term) - {each} not in spanned}
+        centred = frozenset(numeric - stuck - set(uncentred))
+        return cls(effects, predictors, indicators, frozenset(borrowed), spanned, centred, _powers(numeric, written))
 
     @property
     def holder_of_the_intercept(self) -> Term | None:
@@ -136,7 +141,7 @@ class Coding:
 
     def conditions(self, term: Term) -> Iterator[str]:
         """Where a term's coefficient holds, given the interactions that it is part of."""
-        for variable in self._interacting_with(term):
+        for variable in self.interacting_with(term):
             found = self.predictors[variable]
             if isinstance(found, Labels):
                 yield f"averaged over {variable.name}"
@@ -145,30 +150,58 @@ class Coding:
 
     def is_at_zero(self, term: Term) -> bool:
         """Whether it holds where some measurement is 0, and that is not its centre."""
-        uncentred = (self.predictors[each] for each in self._interacting_with(term) if each not in self.centred)
+        uncentred = (self.predictors[each] for each in self.interacting_with(term) if each not in self.centred)
         return any(isinstance(each, Measurement) and each.centre for each in uncentred)
 
-    def _interacting_with(self, term: Term) -> list[Variable]:
-        is_the_intercept = term == self.holder_of_the_intercept
-        above = [other for other in self.effects.terms if is_the_intercept or set(term) < set(other)]
-        return list(dict.fromkeys(each for other in above for each in other if each not in term))
+    def interacting_with(self, term: Term) -> list[Variable]:
+        """The variables on whose zero a term's coefficient depends. A square is an interaction with itself."""
+        own, others = self._exponents(term), map(self._exponents, self.effects.terms)
+        above = [other for other in others if term == self.holder_of_the_intercept or own < other]
+        return list(dict.fromkeys(each for other in above for each in other - own))
+
+    def _exponents(self, term: Term) -> Counter[Variable]:
+        return Counter(dict(self.powers.get(each, (each, 1)) for each in term))
 
     def _block(self, variable: Variable, term: Term, by_level: bool) -> Block:
         found = self.predictors[variable]
         if isinstance(found, Labels):
             return _of_a_factor(found, has_indicators=variable in self.indicators[term], by_level=by_level)
-        zero = found.centre if variable in self.centred else 0.0
-        has_its_margin = any(set(other) == set(term) - {variable} for other in self.effects.terms) or (
-            len(term) == 1 and self.effects.has_intercept
-        )
-        # Without the term below it, a slope has to reach the data from zero.
-        spread = found.spread if has_its_margin or variable in self.centred else math.hypot(found.spread, found.centre)
+        base, exponent = self.powers.get(variable, (variable, 1))
+        measured = self.predictors[base]
+        assert isinstance(measured, Measurement)
+        if exponent > 1:
+            spread = float(np.std((measured.values - measured.centre) ** exponent, ddof=1)) or found.spread
+        elif frozenset(term) - {variable} in self.spanned:
+            spread = found.spread
+        else:
+            # Without the term below it, a slope has to reach the data from zero.
+            spread = math.hypot(found.spread, found.centre)
         if not spread:
             raise InputError(f"`{variable.name}` is the same in every row that is used. Leave it out.")
-        text, ends = centred_name(variable.name, zero), (np.array([-zero]), np.array([found.centre - zero]))
-        return Block(
-            (found.values - zero)[:, None], 1 / (math.sqrt(2) * spread), np.eye(1), (variable.name,), *ends, text
+        zero = measured.centre if base in self.centred else 0.0
+        columns, at_zero, at_centre = (
+            (np.asarray(each) - zero) ** exponent for each in (measured.values, [0], [measured.centre])
         )
+        text = centred_name(base.name, zero) + (f"^{exponent}" if exponent > 1 else "")
+        return Block(
+            columns[:, None], 1 / (math.sqrt(2) * spread), np.eye(1), (variable.name,), at_zero, at_centre, text
+        )
+
+
+def _powers(numeric: set[Variable], written: set[frozenset[Variable]]) -> dict[Variable, tuple[Variable, int]]:
+    """Those for which a shift of the base only moves coefficients between terms."""
+    found: dict[Variable, tuple[Variable, int]] = {}
+    plain = sorted((each for each in numeric if not each.wrapper), key=lambda each: each.as_a_power[1])
+    by_form = {each.as_a_power: each for each in plain}
+    for variable in plain:
+        inner, exponent = variable.as_a_power
+        base, lower = by_form.get((inner, 1)), by_form.get((inner, exponent - 1))
+        terms = [term - {variable} for term in written if variable in term]
+        if not base or not lower or not (lower == base or lower in found):
+            continue
+        if all(rest | {lower} in written and all(each.as_a_power[0] != inner for each in rest) for rest in terms):
+            found[variable] = base, exponent
+    return found
 
 
 def centred_name(name: str, zero: float) -> str:
@@ -237,7 +270,8 @@ def require_full_rank(blocks: Mapping[Term, Block], rows: int, *, has_intercept:
     if columns and (found := first_collinear(columns)):
         name, sources = found
         others = ", ".join(f"`{each}`" for each in sources if each != name) or "each other"
-        cause = "Some combination of its levels may have no rows, or it may lack a lower term. " if ":" in name else ""
+        ways = "Some combination of its levels may have no rows, or it may need its lower terms (`a * b`) or `0 +`. "
+        cause = ways if ":" in name else ""
         raise InputError(
             f"the design is rank-deficient: the columns of `{name}` are collinear with {others}. {cause}"
             "Leave one of these terms out."

@@ -79,7 +79,7 @@ def read_outcome(rows: Rows, family: Family) -> Outcome:
         "real": (~np.isfinite(values), "finite"),
         "positive": (values <= 0, "above 0"),
         "proportion": ((values <= 0) | (values >= 1), "strictly between 0 and 1"),
-        "count": (_is_no_count(values), "a whole number, from 0 up"),
+        "count": (_is_no_count(values), f"a whole number from 0 to {LARGEST_INT:,}"),
     }[family.support]
     rows.refuse(variable, is_outside, f"is outside the {family.name} family, in which `{variable.name}` is {allowed}")
     found = Outcome(variable.name, family, values, offset)
@@ -119,7 +119,7 @@ def _binary(rows: Rows) -> tuple[Array, tuple[str, ...]]:
         )
         rows.refuse(variable, ~np.isin(values, (0, 1)), f"is not 0 or 1. {remedy}")
         return values, ()
-    values, labels = _in_order(rows, "the failure and then the success")
+    values, labels = _in_order(rows, "the failure and then the success", most=2)
     if len(labels) != 2:
         raise InputError(f"a binary outcome needs two labels, but `{variable.name}` has {listed(list(labels))}.")
     return values, labels
@@ -144,10 +144,12 @@ def _ordinal(rows: Rows) -> tuple[Array, tuple[str, ...]]:
     return values + 1, labels
 
 
-def _in_order(rows: Rows, wanted: str) -> tuple[Array, tuple[str, ...]]:
+def _in_order(rows: Rows, wanted: str, most: int = 0) -> tuple[Array, tuple[str, ...]]:
     """Each row's place among the labels, which include any that were listed but do not occur."""
     variable = rows.syntax.outcome
     found = rows.labels(variable)
+    if most and len(found.labels) > most:
+        raise InputError(f"a binary outcome needs two labels, but `{variable.name}` has {listed(list(found.labels))}.")
     if not found.is_in_order:
         raise InputError(
             f"the outcome `{variable.name}` has the labels {listed(list(found.labels))}, and their order matters. "

@@ -11,7 +11,7 @@ import numpy as np
 from stanbf.formulas.distributions import as_number, rounded_to
 from stanbf.formulas.regression import Column, FixedTerm, GroupTerm, Parameter, Regression
 from stanbf.formulas.syntax import name_of
-from stanbf.language.aliases import as_comment, naming
+from stanbf.language.aliases import as_comment, naming, naming_lines
 
 _WIDTH = 100
 # A parameter that is within this factor of 1 needs no offset or multiplier.
@@ -227,3 +227,8 @@ def _quantities(model: Regression) -> Iterator[str]:
             effects, contrasts = term.derived
             code = f"vector[{len(term.block.names)}] {effects} = {contrasts} * {term.coefficient.identifier}"
             yield _line(code, "they add up to 0", [effects, *term.block.names])
+    for each in model.group_terms:
+        if each.correlation:
+            size, product = len(each.varying), f"tcrossprod({each.correlation.identifier})"
+            yield f"matrix[{size}, {size}] {each.correlations} = {product};"
+            yield from naming_lines({at: [name] for at, name in each.names_of_correlations.items()}).splitlines()

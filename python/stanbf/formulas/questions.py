@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from stanbf.core.errors import InputError
 from stanbf.core.wording import Option
+from stanbf.formulas.distributions import as_number
 from stanbf.formulas.regression import Parameter, Regression
 from stanbf.formulas.rows import Rows
 from stanbf.formulas.stated import key_of, nearest_or_all, term_in
@@ -32,6 +33,14 @@ class Question:
     parameters: tuple[Parameter, ...]
     conditions: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
+
+    @property
+    def limits(self) -> str:
+        """The range to which a stated prior confines a coefficient, such as "above 0". It is empty if there is none."""
+        low, high = self.parameters[0].prior.limits
+        if low == -math.inf or self.subject.startswith("variation"):
+            return ""
+        return f"above {as_number(low)}" if high == math.inf else f"between {as_number(low)} and {as_number(high)}"
 
     @property
     def point_null(self) -> str | None:
@@ -64,6 +73,11 @@ def _written(term: Term) -> str:
 
 def _asked(model: Regression, rows: Rows, text: str) -> Question:
     try:
+        if re.match(r"\s*(sd|cor)\s*\(", text) and rows.table.search(text) is None:
+            known = ", ".join(f"`{each}`" for each in _group_terms(model)) or "none"
+            raise InputError(
+                f"it names a parameter, which `stanbf hypothesis` can test. The group-level terms are {known}."
+            )
         if "|" in re.sub(r"`[^`]*`", "", text) and rows.table.search(text) is None:
             return _of_a_group_term(model, rows, text)
         key = key_of("", term_in(text, rows))
@@ -96,8 +110,10 @@ def _of_a_fixed_term(model: Regression, term: Term, text: str = "") -> Question:
     fixed = next(each for each in model.fixed if each.term == term)
     # An effect where another predictor is 0, and not at its centre, is no average.
     is_an_average = bool(fixed.conditions) and not fixed.is_at_zero
-    noun = "effect of" if len(term) == 1 else "interaction"
-    subject = f"an {'average ' if is_an_average else ''}{noun} {name_of(term)}"
+    own = tuple(each for each in term if each not in fixed.within) or term
+    noun = "effect of" if len(own) == 1 or fixed.within == term else "interaction"
+    where = f" within the levels of {name_of(fixed.within)}" if own != term else ""
+    subject = f"an {'average ' if is_an_average else ''}{noun} {name_of(own)}{where}"
     return Question(text or name_of(term), subject, (fixed.coefficient,), fixed.conditions, kept)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 from stanbf.core.arrays import Array
 from stanbf.formulas.design import Block
@@ -51,6 +52,7 @@ class FixedTerm:
         at_zero: The value of that where every measurement is 0, (column,). `at_centre` is at their centres.
         conditions: Where its coefficient holds, if it is part of an interaction.
         is_at_zero: Among those, some measurement is at 0 and not at its centre.
+        within: Those of its factors at each of whose levels it has an effect of its own, as `a` in `a / x`.
         derived: If its coefficients are contrasts, Stan's names for their effects and for the matrix that gives those.
     """
 
@@ -62,6 +64,7 @@ class FixedTerm:
     coefficient: Parameter
     conditions: tuple[str, ...]
     is_at_zero: bool
+    within: Term
     derived: tuple[str, str] | None
 
 
@@ -88,13 +91,23 @@ class Group:
 
 @dataclass(frozen=True)
 class GroupTerm:
-    """Effects that vary together. If they have a `correlation`, `scores` and `effects` name their two matrices."""
+    """Effects that vary together. If they have a `correlation`, the last three fields name their matrices in Stan."""
 
     group: Group
     varying: tuple[Varying, ...]
     correlation: Parameter | None
     scores: str
     effects: str
+    correlations: str
+
+    @property
+    def names_of_correlations(self) -> dict[str, str]:
+        """What each element of `correlations` is called."""
+        pairs = combinations(enumerate(self.varying, 1), 2) if self.correlation else ()
+        return {
+            f"{self.correlations}[{j},{i}]": f"cor({first.name}, {second.name} | {self.group.labels.name})"
+            for (i, first), (j, second) in pairs
+        }
 
     def without(self, spreads: Collection[Parameter]) -> "GroupTerm":
         """The correlations that are left keep their prior. For that, each lost effect adds a half to its shape."""

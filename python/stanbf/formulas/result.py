@@ -30,6 +30,7 @@ class TermTest:
     Attributes:
         subject: What is tested, such as "an average effect of dose".
         conditions: Where that holds, if the term is part of an interaction.
+        limits: The range to which a stated prior confines it, such as "above 0".
         kept: The groups by which the term still varies in the model without it.
         method: "one fit" takes the ratio of posterior to prior density at zero. "two fits" fits both models.
         program: The name of the program without the term.
@@ -41,6 +42,7 @@ class TermTest:
     mcse: Unbounded
     subject: str
     conditions: tuple[str, ...]
+    limits: str
     kept: tuple[str, ...]
     method: Literal["one fit", "two fits"]
     program: str

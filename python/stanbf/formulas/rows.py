@@ -17,6 +17,9 @@ from stanbf.tables.columns import Column, columns_of
 from stanbf.tables.table import Table
 from stanbf.tables.variables import Factor, complete_rows, table_of
 
+# The squares of a three-way interaction must fit in a float.
+MAX_SIZE = 1e50
+
 
 @dataclass(frozen=True)
 class Labels(Factor):
@@ -42,8 +45,12 @@ class Rows:
         everything = columns_of(table, options.levels, {})
         found = cls(syntax, table, {name: everything[table.find(name)] for name in syntax.columns}, np.empty(0))
         outcome, right = syntax.outcome, syntax.right
-        if outcome.name in [each.name for each in (*right.predictors, *right.groups)]:
-            raise InputError(f"`{outcome.name}` is the outcome, so it cannot be a predictor or a group too.")
+        for each in (*right.predictors, *right.groups, *right.offsets):
+            # A change from a baseline may be explained by that baseline.
+            if each.name == outcome.name or (len(set(outcome.columns)) == 1 and outcome.columns[0] in each.columns):
+                raise InputError(
+                    f"`{outcome.name}` is the outcome, so `{each.name}` cannot be a predictor or a group too."
+                )
         # An outcome of words is read as labels under any family, which can then say what it needs.
         is_words = not any(table.is_numeric(table.find(name)) for name in outcome.columns)
         has_labels = (may_have_labels or is_words) and found.has_labels(outcome, is_an_outcome=True)
@@ -109,6 +116,10 @@ class Rows:
     def numbers(self, variable: Variable) -> Array:
         """Those of a measurement."""
         values = self.evaluated(variable, variable.arguments[0])
+        if values.any() and not 1 / MAX_SIZE <= np.abs(values).max() <= MAX_SIZE:
+            raise InputError(
+                f"the size of `{variable.name}` must be from {1 / MAX_SIZE:g} to {MAX_SIZE:g}. Change its unit."
+            )
         if variable.wrapper in ("center", "scale"):
             values = values - values.mean()
         return np.asarray(values / values.std(ddof=1) if variable.wrapper == "scale" and values.any() else values)

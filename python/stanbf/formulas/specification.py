@@ -78,11 +78,9 @@ def specify(formula: str, rows: Rows, outcome: Outcome, stated: Stated) -> Regre
 
 def _fixed_coding(rows: Rows, predictors: Predictors, stated: Stated) -> Coding:
     """A stated prior is for the coefficient where the measurements that interact with it are 0, so those keep that."""
-    effects = rows.syntax.right.fixed
-    holder = Coding.of(effects, predictors).holder_of_the_intercept
+    centred = Coding.of(effects := rows.syntax.right.fixed, predictors)
     below = [term for term in effects.terms if stated.find("b", term)]
-    above = [(term, other) for term in below for other in effects.terms if term == holder or set(term) < set(other)]
-    return Coding.of(effects, predictors, {each for term, other in above for each in other if each not in term})
+    return Coding.of(effects, predictors, {each for term in below for each in centred.interacting_with(term)})
 
 
 def _require_residuals(outcome: Outcome, columns: dict[str, Array]) -> None:
@@ -196,7 +194,8 @@ class _Maker:
         )
         shift = 0 * block.at_zero if not intercept else block.at_centre if intercept.source else block.at_zero
         values, text = block.columns - shift, block.text
-        if len(term) == 1 and isinstance(found := self.predictors[term[0]], Measurement) and intercept:
+        is_a_slope = len(term) == 1 and term[0] not in coding.powers
+        if is_a_slope and isinstance(found := self.predictors[term[0]], Measurement) and intercept:
             text = centred_name(name, found.centre if intercept.source else 0)
         elif shift.any():
             text += f", less {as_number(shift[0])}" if block.width == 1 else ", less a constant"
@@ -211,11 +210,20 @@ class _Maker:
             coefficient,
             conditions,
             coding.is_at_zero(term),
+            tuple(each for each in term if each in coding.indicators[term]),
             (derived[0], derived[1]) if derived else None,
         )
 
     def _meaning(self, term: Term, coding: Coding, has_contrasts: bool) -> str:
         found = self.predictors[term[0]]
+        if len(term) > 1 and (within := [each for each in term if each in coding.indicators[term]]):
+            rest = name_of(tuple(each for each in term if each not in within))
+            what = (
+                "the value"
+                if len(within) == len(term)
+                else f"{'contrasts' if has_contrasts else 'the effect'} of {rest}"
+            )
+            return f"{what} at each level of {name_of(tuple(within))}"
         if len(term) > 1:
             return "contrasts of the interaction" if has_contrasts else "the interaction"
         if isinstance(found, Measurement):
@@ -250,6 +258,9 @@ class _Maker:
         # Centring a slope changes an uncorrelated model, and the meaning of a stated prior on the intercept's spread.
         is_stated = self.stated.find("cor", by) or any(self.stated.find("sd", by, term) for term in terms)
         coding = Coding.of(effects, self.predictors, self.predictors if is_stated or not grouping.is_correlated else ())
+        if not grouping.is_correlated:
+            # As in `(1 | g) + (0 + x | g)`, no other effect can make up for a slope's distance from zero.
+            coding = replace(coding, spanned=frozenset())
         group, blocks = self._group(by), coding.blocks(by_level=True)
         if (count := effects.has_intercept + sum(block.width for block in blocks.values())) > MAX_VARYING:
             raise InputError(f"{count} effects vary by `{name}`, above the limit of {MAX_VARYING}.")
@@ -259,7 +270,7 @@ class _Maker:
             meaning, default = "the correlations of its effects", Distribution("lkj", (2,))
             stated, source = self.stated.find("cor", by), "Lewandowski et al., 2009"
             correlation = self.parameter(f"cor({name})", meaning, stated, default, source, f"L_{name}")
-        matrices = [self.identifiers.new(f"{stem}_{name}") if correlation else "" for stem in ("Z", "r")]
+        matrices = [self.identifiers.new(f"{stem}_{name}") if correlation else "" for stem in ("Z", "r", "cor")]
         return GroupTerm(group, tuple(varying), correlation, *matrices)
 
     def _group(self, by: Term) -> Group:

@@ -111,6 +111,8 @@ def nearest_or_all(name: str, names: Collection[str]) -> str:
 def _distribution(name: str, numbers: str, kind: object) -> Distribution:
     is_half, name = bool(re.match("half[_-]?", name.lower())), re.sub("^half[_-]?", "", name.lower())
     name, numbers = ("normal", "0, 1") if name == "std_normal" else (_OTHER_NAMES.get(name, name), numbers)
+    if is_half and ARGUMENTS.get(name) == ("location", "scale") and "," not in numbers:
+        numbers = f"0, {numbers}"
     if name not in ARGUMENTS:
         raise InputError(f"`{name}` is not one of the distributions {', '.join(ARGUMENTS)}.")
     if (name == "lkj") != (kind == "cor"):

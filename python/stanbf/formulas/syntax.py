@@ -144,6 +144,7 @@ class _Reader:
             reason = (
                 str(error).splitlines()[0].rstrip(".") if isinstance(error, FormulaicError) else "It nests too deeply"
             )
+            reason = reason.replace("insuffient", "too few").replace("context marker", "bracket")
             raise InputError(f"cannot read `{self.text}`. {reason}. {_EXAMPLE}") from None
         bars = [token for token in tokens if token.kind is nodes.Token.Kind.OPERATOR and "|" in token.token]
         if _symbol(tree) == "~" and bars and _symbol(tree.args[-1]) in _BARS and not self.text.rstrip().endswith(")"):

@@ -20,6 +20,7 @@ _ONLY_IN_BRMS = """
     s t2 te ti gp mo me mi ar ma arma cosy unstr car sar fcor cs mm mmc gr cens trunc se weights resp_se thres rate
     mvbind bf lf nlf
 """.split()  # noqa: SIM905
+_MOST_POWERS = 20
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^"}
 _NAME = re.compile(r"`([^`]+)`|(?<![\w.])((?:[^\W\d]|\.(?!\d))[\w.]*)(\s*\()?")
 
@@ -41,6 +42,16 @@ class Variable:
     def columns(self) -> list[str]:
         """The table's columns that it uses."""
         return [column for argument in self.arguments for column in argument.columns]
+
+    @property
+    def as_a_power(self) -> tuple[Expression, int]:
+        """The base and the whole exponent of `I(x^3)` or `I(x * x)`. Any other variable is its own first power."""
+        match whole := self.arguments[0]:
+            case Expression("^", (base, Expression(number=float() as exponent))) if exponent in range(2, _MOST_POWERS):
+                return base, int(exponent)
+            case Expression("*", (base, again)) if base == again:
+                return base, 2
+        return whole, 1
 
 
 def only_in_brms(feature: str) -> InputError:

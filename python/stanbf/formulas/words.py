@@ -36,13 +36,10 @@ def formula_sentence(result: Formula) -> str:
 def _verdict(test: TermTest) -> str:
     # An average says what it is over in the notes. Any other condition changes what is claimed.
     where = f" {joined(test.conditions)}" if test.conditions and "average" not in test.subject.split()[:2] else ""
-    subject = test.subject + where
     if test.log_bf10 >= 0:
-        return evidence(test.log_bf10, test.mcse, subject, "none")
-    noun = "variation" if subject.startswith("variation") else "one"
-    return evidence(
-        test.log_bf10, test.mcse, "some" if noun == "variation" else noun, f"no {subject.removeprefix('an ')}"
-    )
+        return evidence(test.log_bf10, test.mcse, f"{test.subject} {test.limits}".strip() + where, "none")
+    some = "some" if test.subject.startswith("variation") else f"one {test.limits}".strip()
+    return evidence(test.log_bf10, test.mcse, some, f"no {test.subject.removeprefix('an ')}{where}")
 
 
 def _name(test: TermTest) -> str:
@@ -56,7 +53,7 @@ def _tests(result: Formula) -> Section:
         is_known = math.isfinite(test.log_bf10 + test.mcse)
         numbers = [factor(sign * test.log_bf10, test.mcse if is_known else 0) for sign in (1, -1)]
         logs = with_error(test.log_bf10, test.mcse) if is_known else ""
-        rows.append([_name(test), *numbers, logs, "; ".join([*test.conditions, *kept])])
+        rows.append([_name(test), *numbers, logs, "; ".join(filter(None, [test.limits, *test.conditions, *kept]))])
     notes = [Caveat(f"{term} was not tested: {why}.") for term, why in result.not_tested.items()]
     title = f"The model against the same without each term{mark(result)}"
     return Section(title, notes, table=without_empty_columns(rows))

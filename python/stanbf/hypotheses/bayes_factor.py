@@ -29,6 +29,7 @@ _APPROACHES = (1e-3, 1e-5, 1e-7, 1e-9)
 # Two log Bayes factors on the way to a boundary have converged if they differ by this, beyond their errors.
 _CONVERGED = 1e-3
 _MOST_SHOWN = 8
+_SIGN = re.compile("[<>]=?|[\u2264\u2265]")
 # Unless the user asks for another, each integral aims for the first of these. A factor must be within the second.
 _USUAL_ERROR, _LARGEST_ERROR = 0.005, 0.1
 
@@ -53,9 +54,13 @@ class Sides:
     @classmethod
     def of(cls, text: str, cells: Partition) -> "Sides | None":
         """None for any other hypothesis."""
-        signs = re.findall("[<>]=?|[\u2264\u2265]", text)
-        if cells.fixed or not len(signs) == len(cells.contrasts) == len(cells.true) == len(cells.false) == 1:
-            return None
+        is_one = len(_SIGN.findall(text)) == len(cells.contrasts) == len(cells.true) == len(cells.false) == 1
+        return cls.named_in(text) if is_one and not cells.fixed else None
+
+    @classmethod
+    def named_in(cls, text: str) -> "Sides":
+        """Those of a hypothesis that is known to have them."""
+        signs = _SIGN.findall(text)
         if signs[0][0] in ">\u2265":
             return cls("+", text.replace(signs[0], "<"), text.replace(signs[0], "="))
         return cls("-", text.replace(signs[0], ">"), text.replace(signs[0], "="))

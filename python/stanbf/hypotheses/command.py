@@ -29,6 +29,7 @@ from stanbf.fit.evidence import Evidence, evaluations_after, fits_of, models_of
 from stanbf.hypotheses.bayes_factor import ChangedPrior, Sides, Tested, bayes_factor_of, refused
 from stanbf.hypotheses.cells import Partition, partition
 from stanbf.hypotheses.claims import parse_claim, require_syntax
+from stanbf.hypotheses.poles import require_no_pole
 from stanbf.hypotheses.prior import Priors
 from stanbf.hypotheses.probability import SampledDistribution
 from stanbf.hypotheses.quantities import Quantities
@@ -111,7 +112,9 @@ def hypothesis(
     require_known(estimates.parameters, variables_of(program))
     with integrated.evaluator.density as density, reproducible():
         quantities = Quantities.of(program, density, valid_points(integrated.evaluator, program.terms))
-        partitions = [_prepared(text, integrated, quantities) for text in given.test]
+        partitions = [
+            _prepared(text, integrated, quantities, shown) for text, shown in zip(given.test, as_given, strict=True)
+        ]
     # The error of a Bayes factor has four parts: two integrals under the hypothesis, and two without it.
     each = settings.changed({"mcse": settings.mcse and settings.mcse / 2})
     fitted = estimate(checked, each, draws=draws, estimates=estimates)
@@ -140,7 +143,7 @@ def hypothesis(
         ]
 
         def at_the_point(text: str) -> Tested:
-            cells = _prepared(text, integrated, quantities)
+            cells = _prepared(text, integrated, quantities, text)
             if (known := next((one for fixed, one in points if fixed == cells.fixed), None)) is None:
                 known = run(text, cells)
                 points.append((cells.fixed, known))
@@ -149,8 +152,8 @@ def hypothesis(
         tested = [_with_its_sides(*pair, at_the_point) for pair in zip(tested, partitions, strict=True)]
     # One hypothesis that fails does not discard the others, so this raises only if all do.
     if len(errors) == len(tested):
-        raise errors[0] if isinstance(errors[0], TimeLimitError) else _about(given.test[0], errors[0])
-    tested = [replace(one, hypothesis=text) for one, text in zip(tested, as_given, strict=True)]
+        raise errors[0] if isinstance(errors[0], TimeLimitError) else _about(as_given[0], errors[0])
+    tested = [_as_given(one, text, fitted) for one, text in zip(tested, as_given, strict=True)]
     problems = (*own, *(p.of(one.hypothesis) for one in tested for p in one.problems if p not in own))
     return Hypotheses(
         hypotheses=tuple(tested),
@@ -160,6 +163,12 @@ def hypothesis(
         hashes=fitted.hashes,
         versions=fitted.versions,
     )
+
+
+def _as_given(tested: Tested, text: str, fitted: Evidence) -> Tested:
+    """Under the user's own names."""
+    sides = tested.direction and Sides.named_in(text)
+    return replace(tested, hypothesis=text, direction=sides, fixes=tuple(map(fitted.in_shown_names, tested.fixes)))
 
 
 def _the_one_named(model: Any, tests: Sequence[str]) -> Any:
@@ -201,21 +210,22 @@ def _with_its_sides(tested: Tested, cells: Partition, at_the_point: Callable[[st
     return tested
 
 
-def _prepared(text: str, integrated: Integrated, quantities: Quantities) -> Partition:
+def _prepared(text: str, integrated: Integrated, quantities: Quantities, as_given: str) -> Partition:
     """The cells of a hypothesis. All that can be found wrong with it before sampling is refused here."""
     claim = parse_claim(text, list(quantities.places))
     try:
         cells = partition(claim)
         if len(points := valid_points(integrated.evaluator, integrated.evaluator.program.terms)) > 3:
             quantities.require_repeatable([name for each in cells.contrasts for name in each.columns], points)
-            Priors.of(integrated, quantities, points, 0).marginal(cells.contrasts)
+            priors = Priors.of(integrated, quantities, points, 0)
+            require_no_pole(cells, priors.marginal(cells.contrasts), priors.quantities, priors.points)
     except InputError as error:
-        raise _about(text, error) from None
+        raise _about(as_given, error) from None
     return cells
 
 
 def _about(text: str, error: InputError) -> InputError:
-    kind = ModelError if isinstance(error, ModelError) else InputError
+    kind = type(error) if isinstance(error, ModelError) else InputError
     return kind(f"cannot test `{text}`: {error.unworded}")
 
 

@@ -1,6 +1,7 @@
 """Draws that were made elsewhere, and which of several programs they belong to."""
 
 import glob
+import io
 import os
 import re
 from collections import defaultdict
@@ -13,9 +14,10 @@ import numpy as np
 
 from stanbf.core import progress
 from stanbf.core.errors import InputError
-from stanbf.core.files import PathLike
+from stanbf.core.files import PathLike, read_text
 from stanbf.core.wording import Option
 from stanbf.engine.draws import Draws, from_cmdstanpy, from_datatree
+from stanbf.engine.draws_table import from_table
 from stanbf.engine.model import Model
 from stanbf.engine.stan_csv import read_config, read_stan_csv
 from stanbf.engine.unconstrain import unconstrain
@@ -26,13 +28,32 @@ _HOW_TO_LABEL = f"Say whose files are whose, as in {Option('draws', 'NAME=fit-*.
 
 
 def read_draws(draws: Any) -> Draws:
-    """Those of one fit: CmdStan's files, a CmdStanMCMC or a DataTree."""
+    """Those of one fit: CmdStan's files, a table, a CmdStanMCMC or a DataTree."""
+    if isinstance(draws, Draws):
+        return draws
+    if hasattr(draws, "groupby") and hasattr(draws, "columns"):
+        return from_table(draws, "the data frame of draws")
     files = [draws] if isinstance(draws, str | os.PathLike) else from_cmdstanpy(draws) or draws
     if isinstance(files, Sequence):
-        return read_stan_csv(files)
+        return _read_table(files[0]) if len(files) == 1 and not read_config(files[0]) else read_stan_csv(files)
     if not hasattr(draws, "groups"):
-        raise InputError(f"draws must be CSV files, a CmdStanMCMC or a DataTree, not `{type(draws).__name__}`.")
+        raise InputError(
+            f"draws must be CSV files, a table, a CmdStanMCMC or a DataTree, not `{type(draws).__name__}`."
+        )
     return from_datatree(draws)
+
+
+def _read_table(path: PathLike) -> Draws:
+    """As R's `write.csv` or `write.csv2` leaves it."""
+    import pandas as pd
+
+    text = read_text(path)
+    marks = {"sep": ";", "decimal": ","} if ";" in text.partition("\n")[0] else {}
+    try:
+        table = pd.read_csv(io.StringIO(text), float_precision="round_trip", **marks)  # type: ignore[call-overload]
+    except ValueError as error:
+        raise InputError(f"{path} cannot be read as a table of draws: {error}") from None
+    return from_table(table.loc[:, ~table.columns.str.startswith("Unnamed: ")], str(path))
 
 
 def seed_for(program: Program, draws: Draws | None, seed: int) -> int:
@@ -102,7 +123,7 @@ def _owner(path: str, models: Mapping[int, Model], columns: dict[int, set[str]],
     if without_parameters and config.get("algorithm") == "fixed_param":
         return without_parameters[0]
     with progress.step(f"Matching {Path(path).name}"):
-        chain = read_stan_csv([path])
+        chain = read_draws(path)
         candidates = [place for place in models if columns[place] and columns[place] <= set(chain.columns)]
         faults = {place: _mismatch(chain, models[place]) for place in candidates}
     fitting = [place for place in candidates if not faults[place]]

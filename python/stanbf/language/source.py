@@ -178,6 +178,11 @@ class Source:
         return located.replace("Exception: ", "").strip()
 
 
+def spans_in(text: str) -> list[tuple[int, int]]:
+    """Where each token starts and ends, in a program that has no includes."""
+    return [(token.start_pos or 0, token.end_pos or 0) for token in _lexer().lex(text) if token.type != "COMMENT"]
+
+
 def is_solver(function: str) -> bool:
     """Whether one of Stan's functions works to a tolerance: an ODE, DAE or algebraic solver, or `integrate_1d`.
 

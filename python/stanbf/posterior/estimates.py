@@ -18,6 +18,7 @@ from stanbf.core.wording import Option
 from stanbf.engine.density import Density
 from stanbf.engine.draws import Draws, display_name, variable_of
 from stanbf.engine.model import Model
+from stanbf.language.aliases import shown_names
 from stanbf.language.ranges import RangeFinder
 from stanbf.language.tree import find_in
 from stanbf.posterior.fit import Fit
@@ -40,11 +41,13 @@ class ParameterEstimate:
 
     Attributes:
         name: As in Stan, such as `b[2]`.
+        called: Another name for it, which a comment in the program gives.
         hdi: The shortest interval that has the mass `hdi_prob`.
         note: Why the numbers should not be read in the usual way.
     """
 
     name: str
+    called: Omitted[str] = None
     mean: float | None = None
     mcse: float | None = None
     sd: float | None = None
@@ -53,6 +56,11 @@ class ParameterEstimate:
     hdi_mcse: tuple[float, float] | None = None
     hdi_prob: float
     note: Omitted[str] = None
+
+    @property
+    def label(self) -> str:
+        """What tables and figures call it."""
+        return self.called or self.name
 
     @property
     def variable(self) -> str:
@@ -95,6 +103,8 @@ def estimates_of(
         batch = places[start : start + step]
         names = [display_name(draws.columns[place]) for place in batch]
         found += summarised(names, draws.values[:, :, batch], options.hdi, repeats)
+    if shown := shown_names(fit.model.program.source) if isinstance(fit.model, Model) else {}:
+        found = [replace(each, called=shown.get(each.name)) for each in found]
     return tuple(found), Selection(chosen=bool(options.parameters), left_out=left_out, ordered_by=ordered_by), fit
 
 

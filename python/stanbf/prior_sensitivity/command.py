@@ -117,13 +117,15 @@ def sensitivity(
         >>> [round(math.exp(point.log_ml), 2) for point in result.curve]
         [0.1, 0.5]
     """
-    given, sides, values = plan(given, reading, table, settings)
+    sides, values = plan(given, reading, table, settings)
     programs = [side.base.model.program for side in sides if isinstance(side.base.model, Model)]
     require_known(estimates.parameters, [name for program in programs for name in variables_of(program)])
     each = settings.for_each_of_two() if sum(map(_has_an_error, sides)) == 2 else settings
 
     def trace(side: Side) -> tuple[Evidence, dict[float, PointEstimate]]:
-        base = estimate(side.base, each.changed({"mcse": each.mcse or USUAL_ERROR}), estimates=estimates)
+        base = estimate(
+            side.base, each.changed({"mcse": each.mcse or USUAL_ERROR}), draws=side.draws, estimates=estimates
+        )
         if not side.change:
             return base, {}
         with (
@@ -149,7 +151,7 @@ def sensitivity(
     result = Sensitivity(
         kind="vary" if given.vary else "widen",
         name=given.label,
-        changes=_changes(sides, given.name),
+        changes=_changes(sides, models, given.name),
         curve=tuple(map(point, values)),
         base=point(used.pop()) if len(used) == 1 else None,
         models=models,
@@ -181,8 +183,9 @@ def _point(value: float, estimates: Sequence[PointEstimate], names: Sequence[str
     )
 
 
-def _changes(sides: Sequence[Side], name: str) -> tuple[str, ...]:
-    sentences = [sentence for side in sides if side.change for sentence in side.change.descriptions]
+def _changes(sides: Sequence[Side], models: Sequence[Evidence], name: str) -> tuple[str, ...]:
+    changes = [(side.change, model) for side, model in zip(sides, models, strict=True) if side.change]
+    sentences = [model.in_shown_names(sentence) for change, model in changes for sentence in change.descriptions]
     sentences += [f"{side.base.model.name} has no `{name}`, and is fitted once." for side in sides if not side.change]
     if len(sides) == 2 and all(side.change for side in sides):
         sentences.append(f"Both programs have `{name}`, so it is changed in both.")

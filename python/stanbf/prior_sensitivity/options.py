@@ -9,8 +9,8 @@ from pydantic import BeforeValidator, Field, model_validator
 from stanbf.core.errors import InputError
 from stanbf.core.options.base import Number, Options, Positive, Words, as_tuple, validated
 from stanbf.core.wording import Option
-from stanbf.language.aliases import in_stans_names
-from stanbf.language.source import Source
+from stanbf.language.aliases import aliases_in, require_one_meaning, unknown_name
+from stanbf.language.program import Program
 
 MAX_VALUES = 500
 _LABEL = re.compile(r"[A-Za-z]\w*(\[\d+(,\d+)*\])?")
@@ -26,6 +26,12 @@ def _as_words(given: Any) -> Any:
 NameAndValues: TypeAlias = Annotated[tuple[Any, ...] | None, BeforeValidator(_as_words)]
 
 
+def _own_name(name: str, program: Program) -> str | None:
+    """In brms, `Intercept` is a parameter, and is also what users call a value that has no prior of its own."""
+    found = aliases_in(program.source).get(name)
+    return name if found and name in program.parameters and found.partition("[")[0] not in program.parameters else found
+
+
 class SensitivityInput(Options):
     """One or two programs, their data, and what to change in them."""
 
@@ -37,6 +43,9 @@ class SensitivityInput(Options):
     )
     data: Annotated[Any, Words("DATA", many=True)] = Field(
         default=None, description="Stan's JSON or a table: one for both programs, or one for each"
+    )
+    draws: Annotated[Any, Words("CSV", many=True)] = Field(
+        default=None, description="Those of earlier fits of the programs as they stand, as for `compare`"
     )
     vary: Annotated[NameAndValues, Words("NAME V", many=True)] = Field(
         default=None,
@@ -59,15 +68,27 @@ class SensitivityInput(Options):
             raise InputError(f"{self.option} takes at most {MAX_VALUES} values, not {len(self.values):,}.")
         return self
 
-    def for_programs(self, sources: Sequence[Source]) -> Self:
-        """With the name that the programs have for what is changed, if their comments give it another."""
+    def for_programs(self, programs: Sequence[Program]) -> list[Self | None]:
+        """For each program, the same with its own name for what is changed.
+
+        If comments give that name, it may stand for `b[1]` in one program, and for `b[2]` or nothing in the other.
+        """
         word, *values = self.vary or self.widen or ()
-        names = [in_stans_names(f"`{str(word).strip('`')}`", source) for source in sources]
-        name = next((each for each in names if not each.startswith("`")), word)
-        found = self.model_copy(update={"vary" if self.vary else "widen": (name, *values)})
-        if not _LABEL.fullmatch(found.label):
-            raise InputError(f"{self.option} needs a name first, such as `scale` or `b[2]`, not `{found.label}`.")
-        return found
+        sources = [program.source for program in programs]
+        for source in () if str(word).startswith("`") else sources:
+            require_one_meaning(word, source)
+        names = [_own_name(str(word).strip("`"), program) for program in programs]
+        if not any(names) and not _LABEL.fullmatch(self.label):
+            if any(map(aliases_in, sources)):
+                raise unknown_name(str(word).strip("`"), sources)
+            raise InputError(f"{self.option} needs a name first, such as `scale` or `b[2]`, not `{self.label}`.")
+        # A program with no such comments may have the name itself.
+        names = [
+            name or (None if any(names) and aliases_in(source) else word)
+            for name, source in zip(names, sources, strict=True)
+        ]
+        key = "vary" if self.vary else "widen"
+        return [self.model_copy(update={key: (name, *values)}) if name else None for name in names]
 
     @property
     def option(self) -> Option:
@@ -77,7 +98,7 @@ class SensitivityInput(Options):
     @property
     def label(self) -> str:
         """The variable or parameter, perhaps with an index."""
-        return re.sub(r"\s*([][,])\s*", r"\1", str((self.vary or self.widen or [""])[0]))
+        return re.sub(r"\s*([][,])\s*", r"\1", str((self.vary or self.widen or [""])[0])).strip("`")
 
     @property
     def name(self) -> str:

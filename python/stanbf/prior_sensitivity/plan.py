@@ -1,7 +1,7 @@
 """From what a user asks for, to each program under each value. Every refusal comes before any sampling."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,12 +11,16 @@ from stanbf.core.options.groups import ComparisonOptions, Settings
 from stanbf.core.options.table import TableOptions
 from stanbf.core.wording import Option, abridged
 from stanbf.engine.data import Data
+from stanbf.engine.draws import Draws
 from stanbf.engine.model import Model, point_out_unused_inits
 from stanbf.engine.workers import side_by_side
 from stanbf.fit.checked import Checked, improper_error
 from stanbf.fit.earlier import data_of, inspect_again, result_in
 from stanbf.fit.evidence import models_of
+from stanbf.inputs.given_draws import draws_for_each, seed_for
+from stanbf.inputs.names import Label, distinct_names
 from stanbf.inputs.programs import as_datasets, data_for, source_of
+from stanbf.language.aliases import aliases_in, unknown_name
 from stanbf.language.program import Program
 from stanbf.language.source import Source
 from stanbf.prior_sensitivity.changes import Change, value_in, varied, widened, with_value
@@ -34,18 +38,27 @@ class Side:
     base: Checked
     change: Change | None
     variants: dict[float, Checked]
+    draws: Draws | None = None
 
 
 def plan(
     given: SensitivityInput, reading: ComparisonOptions, table: TableOptions, settings: Settings
-) -> tuple[SensitivityInput, list[Side], list[float]]:
-    """What is asked in the programs' own names, each program, and the values in the order given."""
+) -> tuple[list[Side], list[float]]:
+    """Each program, and the values in the order given."""
     items = [item for model in given.models for item in (model if isinstance(model, list | tuple) else [model])]
     items = [each for item in items for each in models_of(item) or [item]]
     if len(items) not in (1, 2):
         raise InputError(f"a sensitivity analysis needs one program or two, not {len(items)}.")
-    given = given.for_programs(sources := list(map(source_of, items)))
+    sources = list(map(source_of, items))
     programs, results = _programs(sources, given, reading), list(map(result_in, items))
+    asked = given.for_programs(programs)
+    # What is changed in each program, under its own name for that.
+    own = [
+        each if each and each.name in _candidates(program, each) else None
+        for each, program in zip(asked, programs, strict=True)
+    ]
+    if not any(own):
+        raise _unknown_name(programs, next(filter(None, asked)))
     if given.data is None and any(results):
         # A program that stands beside a result takes that result's data.
         given = given.model_copy(
@@ -54,22 +67,33 @@ def plan(
     point_out_unused_inits(settings, [program.source for program in programs])
     datasets = _datasets(programs, given, table)
 
+    def build(place: int) -> Model:
+        program, data, wanted = programs[place], datasets[place], own[place]
+        return Model.of(
+            program, _with_a_base_value(program, data, wanted) if wanted and wanted.vary else data, settings.seed
+        )
+
+    models, draws = dict(enumerate(side_by_side(build, range(len(programs))))), {}
+    if given.draws is not None:
+        labels = [Label(source.name, source.path) for source in sources]
+        draws = draws_for_each(given.draws, models, distinct_names(labels), labels)
+
     def prepare(place: int) -> tuple[Checked, Change | None]:
-        program, data = programs[place], datasets[place]
-        has_it = given.name in _candidates(program, given)
-        if has_it and given.vary:
-            data = _with_a_base_value(program, data, given)
-        named = set(reading.observed) & program.inputs_and_parameters()
-        base = inspect_again(Model.of(program, data, settings.seed), reading, named, results[place])
-        if not has_it:
+        model = replace(models[place], seed=seed_for(programs[place], draws.get(place), settings.seed))
+        named = set(reading.observed) & model.program.inputs_and_parameters()
+        base = inspect_again(model, reading, named, results[place])
+        if not (wanted := own[place]):
             return base, None
-        return base, varied(base, given.label, reading.priors) if given.vary else widened(base, given.label)
+        return base, varied(base, wanted.label, reading.priors) if wanted.vary else widened(base, wanted.label)
 
     prepared = side_by_side(prepare, range(len(programs)))
     _require_an_answer([base for base, _ in prepared], reading)
-    sides = [Side(base, change, {change.used: base} if change else {}) for base, change in prepared]
+    sides = [
+        Side(base, change, {change.used: base} if change else {}, draws.get(place))
+        for place, (base, change) in enumerate(prepared)
+    ]
     values = []
-    for value in given.values or _usual_values(programs, sides, given):
+    for value in given.values or _usual_values(programs, sides, next(filter(None, own))):
         try:
             _add_value(sides, value, given, reading)
             values.append(value)
@@ -79,7 +103,7 @@ def plan(
                 raise
     if not given.values and len(values) < 2:
         raise InputError(f"{given.option} needs values after `{given.label}`: no multiple of its own value is allowed.")
-    return given, sides, values
+    return sides, values
 
 
 def _programs(sources: list[Source], given: SensitivityInput, reading: ComparisonOptions) -> list[Program]:
@@ -91,9 +115,6 @@ def _programs(sources: list[Source], given: SensitivityInput, reading: Compariso
     programs = list(map(Program.of, sources))
     if unknown := sorted(set(reading.observed).difference(*(each.inputs_and_parameters() for each in programs))):
         raise InputError(f"{Option('observed', unknown[0])}: no program's data block has such a variable.")
-    known = list(dict.fromkeys(name for program in programs for name in _candidates(program, given)))
-    if given.name not in known:
-        raise _unknown_name(programs, given, known)
     return programs
 
 
@@ -113,7 +134,10 @@ def _candidates(program: Program, given: SensitivityInput) -> Sequence[str]:
     return program.source.inputs if given.vary else list(program.parameters)
 
 
-def _unknown_name(programs: list[Program], given: SensitivityInput, known: list[str]) -> InputError:
+def _unknown_name(programs: list[Program], given: SensitivityInput) -> InputError:
+    known = list(dict.fromkeys(name for program in programs for name in _candidates(program, given)))
+    if given.widen and aliases_in(programs[0].source) and all(given.name not in each.variables for each in programs):
+        return unknown_name(given.label, [each.source for each in programs])
     block = "data" if given.vary else "parameters"
     listed = abridged([f"`{name}`" for name in known], _MOST_LISTED, " and more")
     hint = f"The choices are {listed}." if known else ""

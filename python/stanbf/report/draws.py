@@ -89,7 +89,8 @@ def _draw_traces(shown: _Shown, panels: list[Axes]) -> None:
         values = _values(chains, estimate.name)
         kept = np.arange(0, values.shape[1], math.ceil(values.shape[1] / _MOST_TRACED))
         axes.plot(kept + 1, values[:, kept].T, linewidth=0.4, alpha=0.8)
-        axes.set(ylabel=estimate.name, xlim=(0, values.shape[1]))
+        axes.set_ylabel(estimate.label, **literally(estimate.label))
+        axes.set(xlim=(0, values.shape[1]))
     for axes in panels[-2:]:
         axes.set(xlabel="Draw")
 
@@ -119,7 +120,9 @@ def _draw_densities(shown: _Shown, panels: list[Axes]) -> None:
             top = max(top, min(priors[name].max(), 2 * top))
         for value in set(shown.marks.get(name, ())):
             axes.axvline(value, color=ORANGE, linewidth=1, linestyle=":", label="Tested value")
-        axes.set(xlabel=name if name in priors else f"{name} (prior not shown)", ylim=(0, 1.08 * top))
+        label = estimate.label if name in priors else f"{estimate.label} (prior not shown)"
+        axes.set_xlabel(label, **literally(label))
+        axes.set(ylim=(0, 1.08 * top))
         axes.locator_params(nbins=5)
     panels[0].set(ylabel="Density")
     keys = {label: handle for axes in panels for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}

@@ -37,20 +37,30 @@ def write_tables(result: Result, path: PathLike, kind: str | None = None, *, ove
     if (ending := as_path(path).suffix.lower()) not in FORMATS:
         raise InputError(f"the name {path} must end in .csv, .md or .tex.")
     tables = list(_tables_of(result))
-    if kind in (None, "result") and tables and all(each.kind != "result" for each in tables):
-        # Among many models, the result is their ranking or their average.
-        main = next((each.kind for each in tables if each.part == "results"), tables[0].kind)
-        kind = main if kind or ending == ".csv" else None
+    if kind == "result" or (kind is None and ending == ".csv"):
+        kind = _main_kind(tables)
     kinds = list(dict.fromkeys(each.kind for each in tables))
     if not kinds or (kind and kind not in kinds):
         others = f" It has {', '.join(kinds)}." if kinds else ""
         raise InputError(f"this result has no {f'`{kind}` ' if kind else ''}table.{others}")
-    if ending == ".csv":
-        kind = kind or "result"
-    else:
+    if ending != ".csv":
         tables = [each.rough() for each in tables]
     text = FORMATS[ending]([each for each in tables if kind in (each.kind, None)], result.reliable)
     write_file(path, printable(text), overwrite=overwrite)
+
+
+def tables_as_csv(result: Result) -> dict[str, str]:
+    """The text of each kind of table, with the main one first."""
+    tables = list(_tables_of(result))
+    kinds = dict.fromkeys([_main_kind(tables), *(each.kind for each in tables)] if tables else ())
+    return {kind: FORMATS[".csv"]([each for each in tables if each.kind == kind], result.reliable) for kind in kinds}
+
+
+def _main_kind(tables: list[Section]) -> str:
+    """Among many models, the result is their ranking or their average."""
+    if not tables or any(each.kind == "result" for each in tables):
+        return "result"
+    return next((each.kind for each in tables if each.part == "results"), tables[0].kind)
 
 
 def _tables_of(result: Result) -> Iterator[Section]:

@@ -9,11 +9,17 @@ from stanbf.core.files import PathLike, write_tree
 from stanbf.core.result import Result
 from stanbf.engine.model import Model
 from stanbf.engine.stan_csv import as_stan_csv
-from stanbf.fit.evidence import Evidence, fits_of
+from stanbf.fit.evidence import Evidence, fits_of, models_of
+from stanbf.language.constants import with_every_constant
+from stanbf.workflow.templates import template
+
+SCRIPT = "bridgesampling.R"
 
 
 def export(result: Result, folder: PathLike) -> list[Path]:
     """Write NAME.stan, NAME.json and NAME-1.csv, ... for each program that was run. No file is ever overwritten.
+
+    The programs keep every constant and have their priors normalised. A script gives them to R's bridgesampling.
 
     Args:
         result: That of `evidence`, `compare` or a built-in test.
@@ -21,20 +27,28 @@ def export(result: Result, folder: PathLike) -> list[Path]:
 
     Examples:
         >>> import stanbf
-        >>> [path.name for path in stanbf.export(stanbf.binomial(5, 5, chains=1), "for-r")]
-        ['binomial.stan', 'binomial.json', 'binomial-1.csv', 'binomial_null.stan', 'binomial_null.json']
+        >>> [path.name for path in stanbf.export(stanbf.binomial(5, 5, chains=1), "for-r")][:4]
+        ['binomial.stan', 'binomial.json', 'binomial-1.csv', 'binomial_null.stan']
     """
     files: dict[str, str] = {}
-    fits = [
-        (fit.model, fit.chains and fit.completed(fit.chains)) for fit in fits_of(result) if isinstance(fit.model, Model)
+    fitted = [
+        (each, fit, fit.model) for each in models_of(result) for fit in fits_of(each) if isinstance(fit.model, Model)
     ]
-    for (model, draws), name in zip(fits, export_names([model.program.source.name for model, _ in fits]), strict=True):
-        files[f"{name}.stan"] = model.program.source.self_contained()
-        files[f"{name}.json"] = json.dumps(model.data.values, indent=1) + "\n"
-        chains = as_stan_csv(draws) if draws else ()
-        files |= {f"{name}-{chain}.csv": text for chain, text in enumerate(chains, 1)}
-    if not files:
+    if not fitted:
         raise InputError(f"there is nothing to export: {_why_nothing(result)}.")
+    names = export_names([model.program.source.name for *_, model in fitted])
+    for (evidence, fit, model), name in zip(fitted, names, strict=True):
+        files[f"{name}.stan"] = with_every_constant(model.program, evidence.prior.log_constant)
+        files[f"{name}.json"] = json.dumps(model.data.values, indent=1) + "\n"
+        chains = as_stan_csv(fit.completed(fit.chains)) if fit.chains else ()
+        files |= {f"{name}-{chain}.csv": text for chain, text in enumerate(chains, 1)}
+    files[SCRIPT] = template(
+        SCRIPT,
+        log_ml=template("log_ml.R"),
+        names=", ".join(json.dumps(name, ensure_ascii=False) for name in names),
+        values=", ".join(f"{each.log_ml:.10g}" for each, *_ in fitted),
+        allowed=f"{5 * max(each.mcse for each, *_ in fitted) + 1e-6:.2g}",
+    )
     return write_tree(folder, files)
 
 

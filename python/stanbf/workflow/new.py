@@ -3,7 +3,6 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from string import Template
 from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
@@ -18,6 +17,7 @@ from stanbf.core.wording import Option
 from stanbf.describe.writer import Writer
 from stanbf.language.includes import included_in
 from stanbf.workflow.origin import installed_from
+from stanbf.workflow.templates import template
 
 _MIXED = "mixed"
 _WORKFLOW = ".github/workflows/stanbf.yml"
@@ -62,7 +62,7 @@ def new(given: NewInput) -> Project:
     if given.from_ not in _STARTERS:
         raise InputError(f"{Option('from_')} must be one of {', '.join(_STARTERS)}, not {given.from_!r}.")
     files = _mixed_model() if given.from_ == _MIXED else _copy_of_a_test(given.from_)
-    files[_WORKFLOW] = _template("workflow.yml", source=(source := installed_from()) or "")
+    files[_WORKFLOW] = template("workflow.yml", source=(source := installed_from()) or "")
     write_tree(given.folder, files)
     if not source:
         progress.say(f"stanbf was not installed from a URL. For CI, put one as STANBF_SOURCE in {_WORKFLOW}.")
@@ -74,8 +74,10 @@ def _mixed_model() -> dict[str, str]:
     return {
         **{f"{name}.stan": read_text(shipped("stan") / _MIXED / f"{name}.stan") for name in (h1, h0)},
         "table.csv": read_text(shipped("data") / "scores.csv"),
-        "stanbf.toml": _template("mixed.toml"),
-        "bayes_factor.R": _template("bayes_factor.R", h1=h1, h0=h0, r_data=_template("mixed_data.R").rstrip()),
+        "stanbf.toml": template("mixed.toml"),
+        "bayes_factor.R": template(
+            "bayes_factor.R", log_ml=template("log_ml.R"), h1=h1, h0=h0, r_data=template("mixed_data.R").rstrip()
+        ),
     }
 
 
@@ -91,10 +93,8 @@ def _copy_of_a_test(test: str) -> dict[str, str]:
     entries = (f"  {json.dumps(name)}: {json.dumps(value)}" for name, value in pair.data.items())
     files["data.json"] = "{\n" + ",\n".join(entries) + "\n}\n"
     h1, h0 = (Path(program).stem for program in pair.programs)
-    files["stanbf.toml"] = _template("stanbf.toml", test=test, h1=h1, h0=h0)
-    files["bayes_factor.R"] = _template("bayes_factor.R", h1=h1, h0=h0, r_data='data <- "data.json"')
+    files["stanbf.toml"] = template("stanbf.toml", test=test, h1=h1, h0=h0)
+    files["bayes_factor.R"] = template(
+        "bayes_factor.R", log_ml=template("log_ml.R"), h1=h1, h0=h0, r_data='data <- "data.json"'
+    )
     return files
-
-
-def _template(name: str, **values: str) -> str:
-    return Template(read_text(Path(__file__).with_name("templates") / name)).substitute(values)

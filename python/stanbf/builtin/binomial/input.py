@@ -40,7 +40,7 @@ class BinomialInput(Options):
     @classmethod
     def _has_no_table_for_a_total(cls, values: dict[str, Any]) -> dict[str, Any]:
         is_table = isinstance(values.get("successes"), Sized | os.PathLike) and "trials" not in values
-        if is_table and interface.get() == "python":
+        if is_table and interface.get() in ("python", "r"):
             raise InputError(f"{Option('successes')} is a total. Pass a file or a list of trials as `data=`.")
         return values
 

@@ -15,6 +15,7 @@ from scipy import integrate, stats
 import stanbf
 from extra_tools import r_environment
 from stanbf.workflow.config import read_config
+from stanbf.workflow.templates import template
 from support import MOPED, ROOT, STANBF, assert_close, log_integral, write
 
 pytestmark = pytest.mark.r
@@ -90,3 +91,42 @@ def test_programs_that_brms_generates(cli):
     for model, truth in zip(ran.json["models"], truths, strict=False):
         assert_close(model["log_ml"], model["mcse"], truth, digits=1e-6)
     assert "has no prior" in cli("compare", "flat.stan", "null.stan", "--data", "flat.json", "null.json").err
+
+
+def exported_to_bridgesampling(result):
+    """Its log marginal likelihood and error for each program."""
+    stanbf.export(result, ".")
+    rows = [line.split() for line in rscript("bridgesampling.R").splitlines()][-len(result.models) :]
+    return [(float(value), float(error)) for _, value, error, _ in rows]
+
+
+def test_bridgesampling_agrees_on_exported_programs():
+    """Both lose constants under `~`. The first has half a normal prior, and the second an ordered one."""
+    y, head = np.array([1, 2, 3, 1, 3, 3]), "data { array[6] int y; }"
+    counts = (
+        f"{head} parameters {{ real<lower=0> rate; }}"
+        "model { rate ~ normal(0, 2); for (n in 1:6) y[n] ~ poisson(rate) T[1, ]; }"
+    )
+    cumulative = (
+        f"{head} parameters {{ ordered[2] c; }} model {{ c ~ normal(0, 1); y ~ ordered_logistic(zeros_vector(6), c); }}"
+    )
+
+    def of_counts(rate):
+        return stats.halfnorm.pdf(rate, 0, 2) * np.prod(stats.poisson.pmf(y, rate) / -np.expm1(-rate))
+
+    def of_categories(high, low):
+        chances = np.diff([0, *stats.logistic.cdf([low, high]), 1])
+        return 2 * stats.norm.pdf([low, high]).prod() * chances[y - 1].prod()
+
+    truths = log_integral(of_counts, 0, 20), math.log(integrate.dblquad(of_categories, -6, 6, lambda low: low, 6)[0])
+    result = stanbf.compare(write("counts.stan", counts), write("cumulative.stan", cumulative), data={"y": y}, seed=1)
+    for (value, error), truth in zip(exported_to_bridgesampling(result), truths, strict=True):
+        assert_close(value, error, truth, digits=1e-6)
+
+
+def test_bridgesampling_agrees_on_the_programs_that_a_formula_writes():
+    rows = pd.read_csv(ROOT / "data" / "trials.csv")[:120]
+    result = stanbf.formula("correct ~ condition + (1 | subject)", rows, family="bernoulli", write=".", seed=1)
+    write("script.R", template("log_ml.R") + 'set.seed(1); cat("\\n", log_ml("model.stan", "data.json"))')
+    value, error = map(float, rscript("script.R").splitlines()[-1].split())
+    assert_close(value, math.hypot(error, result.models[0].mcse), result.models[0].log_ml, cap=0.03)

@@ -1,0 +1,4 @@
+library(testthat)
+library(stanbf)
+
+test_check("stanbf")
