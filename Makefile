@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 BENCH := PYTHONPATH=tests $(BIN)/python
 
-.PHONY: demo docs test lint test-quick test-browser test-docs test-faults test-forms test-install test-long test-marglik test-programs test-r test-r-quick test-random bench bench-everyday bench-formulas bench-hypotheses bench-peers bench-random bench-reliability bench-sensitivity bench-size bench-speed generated r-help
+.PHONY: demo docs test lint test-quick test-browser test-docs test-faults test-forms test-install test-long test-marglik test-programs test-r test-r-quick test-random bench bench-everyday bench-formulas bench-hypotheses bench-peers bench-r bench-random bench-reliability bench-sensitivity bench-size bench-speed generated r-help
 
 demo: .venv/installed
 	@$(BIN)/stanbf demo
@@ -42,6 +42,9 @@ bench: .venv/installed-dev
 
 bench-everyday bench-formulas bench-hypotheses bench-peers bench-reliability bench-sensitivity bench-size bench-speed: bench-%: .venv/installed-dev
 	$(BENCH) benchmarks/$*.py
+
+bench-r: .venv/installed-dev
+	$(BENCH) benchmarks/from_r.py
 
 bench-random: .venv/installed-dev
 	PYTHONPATH=python:benchmarks $(BIN)/python -m random_programs $(ARGS)

@@ -1,7 +1,8 @@
-# The seconds from a formula to each term's Bayes factor, with brms on two cores. It aims for an error of 0.01, but
+# The seconds from a formula to each term's Bayes factor, with brms. It aims for an error of 0.01, but
 # takes no more than 40,000 draws of a model. The short run that sets the number of draws is not counted.
 suppressMessages({library(brms); library(bridgesampling)})
 set.seed(1)
+cores <- length(parallel::mcaffinity())
 # conda-forge's rstan has to be told that its TBB is a recent one.
 writeLines("CPPFLAGS += -DTBB_INTERFACE_NEW", "Makevars")
 Sys.setenv(R_MAKEVARS_USER = normalizePath("Makevars"))
@@ -12,8 +13,8 @@ fitted <- function(formula, rows, family, classes) {
   for (class in names(classes)[-1]) priors <- priors + set_prior(classes[[class]], class = class)
   compiling <- system.time(model <- brm(formula, rows, family, priors, save_pars = save_pars(all = TRUE), chains = 0))
   bridged <- function(draws) {
-    fit <- update(model, chains = 4, cores = 2, warmup = 1000, iter = 1000 + draws / 4, refresh = 0, recompile = FALSE)
-    error_measures(bridge_sampler(fit, silent = TRUE, cores = 2))$cv
+    fit <- update(model, chains = 4, cores = cores, warmup = 1000, iter = 1000 + draws / 4, refresh = 0, recompile = FALSE)
+    error_measures(bridge_sampler(fit, silent = TRUE, cores = cores))$cv
   }
   draws <- min(40000, 4000 * ceiling((bridged(4000) / 0.007)^2))
   fitting <- system.time(error <- bridged(draws))

@@ -62,7 +62,7 @@ def _from_nothing(*words: object) -> tuple[Formula, float, float]:
 
 
 def beside_brms() -> Rows:
-    """Each compiles its programs, and uses both cores."""
+    """Each compiles its programs, and uses all the cores that it is given."""
     _trials(30, 20).to_csv("trials.csv", index=False)
     for name, theirs in _in_r("formula_timing.R").items():
         outcome = f"y{os.getpid()}"

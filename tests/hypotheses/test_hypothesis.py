@@ -237,6 +237,19 @@ def test_a_random_quantity_is_refused():
         stanbf.hypothesis(problem.program, problem.data, test="y_new > 0")
 
 
+def test_a_shrinkage_priors_infinite_density_is_refused_before_any_sampling(monkeypatch):
+    """The scale of each coefficient has a share of the whole, as under R2D2. Mending the whole scale does not help."""
+    program = """
+        data { vector[2] y; }
+        parameters { vector[2] z; simplex[2] share; real<lower=0> scale; }
+        transformed parameters { vector[2] b = scale * sqrt(share) .* z; }
+        model { z ~ std_normal(); share ~ dirichlet([0.5, 0.5]'); scale ~ lognormal(0, 1); y ~ normal(b, 1); }
+    """
+    monkeypatch.setattr("stanbf.hypotheses.command.estimate", lambda *_, **__: pytest.fail("it was sampled"))
+    with pytest.raises(stanbf.InputError, match=r"density is infinite.*`share`.*interval"):
+        stanbf.hypothesis(program, {"y": [1, 2]}, test="b[1] = 0", seed=1)
+
+
 @pytest.mark.long
 @pytest.mark.parametrize("form", ["centred", "noncentred"])
 def test_a_point_of_infinite_prior_density_is_refused(form):

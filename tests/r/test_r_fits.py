@@ -69,7 +69,8 @@ def test_questions_by_the_names_of_brms():
     assert "for full over null (BF10" in compared["sentence"]
     assert_close(widened["log_bf10"], widened["mcse"], log_ml(x=1, z=3) - log_ml(z=3))
     assert_close(intercept["log_ml"], intercept["mcse"], log_ml(6, x=1, z=1))
-    report = Path("report.html").read_text()
+    # The programs at its foot say which name is which.
+    report = re.sub("<pre.*?</pre>", "", Path("report.html").read_text(), flags=re.DOTALL)
     assert "b_x" in report
     assert "b[1]" not in report
     assert found["unknown"][0] == "stanbf_input_error"

@@ -119,7 +119,7 @@ def test_bridgesampling_agrees_on_exported_programs():
         return 2 * stats.norm.pdf([low, high]).prod() * chances[y - 1].prod()
 
     truths = log_integral(of_counts, 0, 20), math.log(integrate.dblquad(of_categories, -6, 6, lambda low: low, 6)[0])
-    result = stanbf.compare(write("counts.stan", counts), write("cumulative.stan", cumulative), data={"y": y}, seed=1)
+    result = stanbf.compare(write("a/counts.stan", counts), write("a/ordinal.stan", cumulative), data={"y": y}, seed=1)
     for (value, error), truth in zip(exported_to_bridgesampling(result), truths, strict=True):
         assert_close(value, error, truth, digits=1e-6)
 

@@ -8,21 +8,21 @@ import numpy as np
 from stanbf.core.errors import InputError
 from stanbf.engine.draws import Draws
 
-_CHAIN, _ITERATION, _WEIGHT = ".chain", ".iteration", ".log_weight"
+CHAIN, _ITERATION, _WEIGHT = ".chain", ".iteration", ".log_weight"
 
 
 def from_table(table: Any, label: str) -> Draws:
     """Those in a pandas data frame. `label` is what messages call it."""
-    if _CHAIN not in table.columns:
+    if CHAIN not in table.columns:
         raise InputError(
-            f"{label} is neither CmdStan's own file, with its comments, nor a table with a `{_CHAIN}` column."
+            f"{label} is neither CmdStan's own file, with its comments, nor a table with a `{CHAIN}` column."
         )
     if _WEIGHT in table.columns:
         raise InputError(f"{label} holds weighted draws. Draws from Markov chains are needed.")
-    order = [name for name in (_CHAIN, _ITERATION) if name in table.columns]
+    order = [name for name in (CHAIN, _ITERATION) if name in table.columns]
     if table[order].isna().any(axis=None) or (_ITERATION in order and table.duplicated(order).any()):
         raise InputError(f"{label} lacks or repeats a number in `{'` or `'.join(order)}`. Give each draw once.")
-    lengths = table.groupby(_CHAIN).size()
+    lengths = table.groupby(CHAIN).size()
     if lengths.nunique() != 1:
         found = f"from {lengths.min():,} to {lengths.max():,}" if len(lengths) else "no"
         raise InputError(f"the chains in {label} have {found} draws, and need the same number each.")

@@ -58,7 +58,8 @@ def only_in_brms(feature: str) -> InputError:
     """The error for a feature that brms has, with the way to use it."""
     return InputError(
         f"{feature} is a feature of brms that formulas here lack. In R, give the model proper priors, write its "
-        "program with `stancode()` and its data with `standata()`, and give those to `stanbf compare`."
+        "program with `stancode()` and its data with `standata()`, and give those to `stanbf compare`. Or give its "
+        "fits to the R package."
     )
 
 

@@ -1,7 +1,6 @@
 """Draws that were made elsewhere, and which of several programs they belong to."""
 
 import glob
-import io
 import os
 import re
 from collections import defaultdict
@@ -14,10 +13,11 @@ import numpy as np
 
 from stanbf.core import progress
 from stanbf.core.errors import InputError
-from stanbf.core.files import PathLike, read_text
+from stanbf.core.files import PathLike
+from stanbf.core.options.table import FileOptions
 from stanbf.core.wording import Option
 from stanbf.engine.draws import Draws, from_cmdstanpy, from_datatree
-from stanbf.engine.draws_table import from_table
+from stanbf.engine.draws_table import CHAIN, from_table
 from stanbf.engine.model import Model
 from stanbf.engine.stan_csv import read_config, read_stan_csv
 from stanbf.engine.unconstrain import unconstrain
@@ -44,16 +44,20 @@ def read_draws(draws: Any) -> Draws:
 
 
 def _read_table(path: PathLike) -> Draws:
-    """As R's `write.csv` or `write.csv2` leaves it."""
+    """A column of text can be no parameter, and is left out."""
     import pandas as pd
 
-    text = read_text(path)
-    marks = {"sep": ";", "decimal": ","} if ";" in text.partition("\n")[0] else {}
-    try:
-        table = pd.read_csv(io.StringIO(text), float_precision="round_trip", **marks)  # type: ignore[call-overload]
-    except ValueError as error:
-        raise InputError(f"{path} cannot be read as a table of draws: {error}") from None
-    return from_table(table.loc[:, ~table.columns.str.startswith("Unnamed: ")], str(path))
+    from stanbf.tables.read import read_table
+
+    table = read_table(path, (CHAIN,), FileOptions())
+    # A generated quantity may be infinite, which `numbers` would refuse.
+    columns = {
+        table.names[place]: own.to_numpy()
+        if (own := table.frame.iloc[:, place]).dtype == float
+        else table.numbers(place)
+        for place in table.numeric_places()
+    }
+    return from_table(pd.DataFrame(columns), str(path))
 
 
 def seed_for(program: Program, draws: Draws | None, seed: int) -> int:
