@@ -16,6 +16,7 @@ as_model.brmsfit <- function(model, name, folder) {
   in_stan <- names_in_stan(model)
   found <- draws_of_stanfit(model$fit, folder, in_stan)
   found$notes <- I(c(found$notes, notes_on_priors(model), character()))
+  found$holds_its_data <- TRUE
   c(list(name = name, code = as.vector(brms::stancode(model)), data = data_value(data)), naming(in_stan), found)
 }
 

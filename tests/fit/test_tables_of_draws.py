@@ -12,6 +12,7 @@ from scipy import stats
 
 import stanbf
 from stanbf import InputError
+from stanbf.engine.rounding import relative_rounding
 from stanbf.inputs.given_draws import read_draws
 from support import COIN, TOSSES, assert_evidence, log_integral, write
 
@@ -74,3 +75,11 @@ def test_an_exported_program_has_the_marginal_likelihood_as_its_integral():
         assert_evidence(
             stanbf.evidence("out/counts.stan", "out/counts.json", draws=draws, priors=priors, seed=1), truth
         )
+
+
+@given(st.integers(4, 12), st.integers(0, 1000))
+def test_rounding_is_seen_through_a_parser_that_misses_by_a_unit(digits, seed):
+    rng = np.random.default_rng(seed)
+    written = np.array([float(f"{value:.{digits}g}") for value in rng.normal(size=100)])
+    parsed = np.nextafter(written, written + rng.integers(-1, 2, 100))
+    assert relative_rounding(parsed) == pytest.approx(5 * 10.0**-digits, rel=1e-6, abs=0)

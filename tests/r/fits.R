@@ -28,6 +28,11 @@ forms <- list(
   unnormalised = function() fitted_by_brms(y ~ x + z, rows, prior = priors, normalize = FALSE),
   threads = function() fitted_by_brms(y ~ x + z, rows, prior = priors, threads = threading(2)),
   approximate = function() fitted_by_brms(y ~ x + z, rows, prior = priors, algorithm = "meanfield"),
+  stuck = function() {
+    fit <- forms$brms()
+    fit$fit@sim$samples[[1]]$lp__ <- 1e14 + 0 * fit$fit@sim$samples[[1]]$lp__
+    fit
+  },
   cmdstanr = function() sampled(thin = 2, save_warmup = TRUE),
   read_back = function() without_files(sampled(thin = 2, save_warmup = TRUE)),
   rstan = by_rstan,

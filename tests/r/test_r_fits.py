@@ -45,7 +45,7 @@ def test_a_brms_model_against_its_prior_mean_likelihood(name):
 @pytest.mark.parametrize(
     "forms",
     [
-        pytest.param(("brms", "thinned", "approximate", "cmdstanr", "read_back"), marks=pytest.mark.r_quick),
+        pytest.param(("brms", "thinned", "approximate", "stuck", "cmdstanr", "read_back"), marks=pytest.mark.r_quick),
         ("unnormalised", "threads"),
         ("rstan", "stanfit"),
     ],
@@ -58,7 +58,8 @@ def test_each_form_of_a_fit_gives_its_own_draws(forms):
         assert_close(found["log_ml"], found["mcse"], log_ml(x=1, z=1))
         assert_close(found["log_bf"], found["bf_mcse"], log_ml(x=1) - log_ml(x=1, z=1))
         is_the_same = found["sigma"][0] == pytest.approx(found["sigma"][1], rel=1e-9)
-        assert is_the_same == (form != "approximate") == ("sampled again" not in " ".join(found["notes"])), form
+        is_noted = "sampled again" in " ".join(found["notes"])
+        assert (not is_the_same) == is_noted == (form in ("approximate", "stuck")), form
 
 
 def test_questions_by_the_names_of_brms():

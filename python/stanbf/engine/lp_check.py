@@ -28,8 +28,9 @@ def require_same_density(recorded: Array, computed: Array, nearby: Array) -> Non
         raise InputError(
             "the draws are not from this program and data: `lp__` minus the program's log density should be "
             f"constant, but varies by {np.std(gaps):.2g}. Give the program and data that made the draws. "
-            "If these did, look for random transformed data under different seeds, or a `~` statement in a branch "
-            "that depends on a parameter: the constant that it drops changes the posterior."
+            "If these did, let stanbf sample the model. The usual causes are a chain that stuck where Stan's own "
+            "functions lose their precision, random transformed data under different seeds, and a `~` statement in a "
+            "branch that depends on a parameter: the constant that it drops changes the posterior."
         )
 
 

@@ -1,5 +1,7 @@
 """How much stored numbers were rounded, judging by the digits that they have."""
 
+import math
+
 import numpy as np
 
 from stanbf.core.arrays import Array
@@ -30,9 +32,12 @@ def _sample(values: Array) -> list[float]:
 
 
 def _significant_digits(sample: list[float]) -> int:
-    return next(
-        digits for digits in range(_FEWEST_DIGITS, 18) if all(float(f"{value:.{digits}g}") == value for value in sample)
-    )
+    """The fast parsers of R and pandas may miss the nearest float by a unit or two."""
+
+    def suffice(digits: int) -> bool:
+        return all(abs(float(f"{value:.{digits}g}") - value) <= 2 * math.ulp(value) for value in sample)
+
+    return next(filter(suffice, range(_FEWEST_DIGITS, 18)))
 
 
 def _binary_rounding(sample: list[float]) -> float:

@@ -129,7 +129,7 @@ def _owner(path: str, models: Mapping[int, Model], columns: dict[int, set[str]],
     with progress.step(f"Matching {Path(path).name}"):
         chain = read_draws(path)
         candidates = [place for place in models if columns[place] and columns[place] <= set(chain.columns)]
-        faults = {place: _mismatch(chain, models[place]) for place in candidates}
+        faults = {place: mismatch(chain, models[place]) for place in candidates}
     fitting = [place for place in candidates if not faults[place]]
     fitting = fitting or [place for place in same_name if place in without_parameters][:1]
     if len(fitting) > 1:
@@ -143,7 +143,7 @@ def _owner(path: str, models: Mapping[int, Model], columns: dict[int, set[str]],
     return fitting[0]
 
 
-def _mismatch(chain: Draws, model: Model) -> str:
+def mismatch(chain: Draws, model: Model) -> str:
     """Why the draws are not this model's. Empty if they are."""
     with replace(model, seed=seed_for(model.program, chain, model.seed)).density() as density:
         try:

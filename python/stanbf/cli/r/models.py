@@ -17,7 +17,7 @@ from stanbf.engine.model import Model
 from stanbf.engine.source import read_code, read_source
 from stanbf.engine.workers import side_by_side
 from stanbf.fit.evidence import Evidence, fits_of, models_of
-from stanbf.inputs.given_draws import read_draws
+from stanbf.inputs.given_draws import mismatch, read_draws
 from stanbf.inputs.programs import data_for
 from stanbf.language.aliases import aliases_in, naming_lines
 from stanbf.language.program import Program
@@ -26,13 +26,20 @@ from stanbf.posterior.estimates import variable_in
 
 @dataclass
 class GivenModel:
-    """`notes` are shown with its result. If it lists values to be `shown`, those are its estimates, in that order."""
+    """A program, with whatever else R has of it.
+
+    Attributes:
+        notes: To be shown with its result.
+        shown: If there are any, these values are its estimates, in this order.
+        holds_its_data: The data were inside the fit, and so cannot be the wrong ones.
+    """
 
     program: Program
     data: Any
     draws: Draws | None
     notes: list[str]
     shown: list[str]
+    holds_its_data: bool
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> "GivenModel":
@@ -45,9 +52,10 @@ class GivenModel:
         program, data = Program.of(source), option_from_r(given.get("data"))
         data = stan_data_from_r(data, program) if isinstance(data, dict) else data
         draws = read_draws(draws_from_r(draws) if isinstance(draws, dict) else draws) if draws else None
-        return cls(program, data, draws, list(given.get("notes", ())), list(given.get("shown", ())))
+        notes, shown = list(given.get("notes", ())), list(given.get("shown", ()))
+        return cls(program, data, draws, notes, shown, given.get("holds_its_data", False))
 
-    def drop_partial_draws(self) -> None:
+    def drop_unusable_draws(self) -> None:
         """By default brms keeps no draws of some parameters, such as the standardised group-level effects."""
         if not self.draws:
             return
@@ -55,13 +63,18 @@ class GivenModel:
         if self.data is None and source.inputs:
             raise InputError(f"the fit `{source.name}` does not hold its data. Give them with {Option('data')}.")
         (data,) = data_for([self.program], [self.data], TableOptions())
-        kept = set(self.draws.columns)
-        with Model.of(self.program, data, 1).density() as density:
+        model, kept = Model.of(self.program, data, 1), set(self.draws.columns)
+        with model.density() as density:
             lacking = ", ".join(dict.fromkeys(variable_of(name) for name in density.names if name not in kept))
         if lacking:
-            progress.say(f"{source.name} kept no draws of {lacking}, so stanbf uses draws of its own.")
-            self.notes.append(f"The fit kept no draws of {lacking}, so the model was sampled again.")
-            self.draws = None
+            fault = f"kept no draws of {lacking}"
+        elif self.holds_its_data and mismatch(self.draws, model):
+            fault = "has an lp__ that its program does not give, as when a chain sticks where Stan loses its precision"
+        else:
+            return
+        progress.say(f"{source.name} {fault}, so stanbf uses draws of its own.")
+        self.notes.append(f"The fit {fault}, so the model was sampled again.")
+        self.draws = None
 
 
 def as_options(models: Sequence[GivenModel | Result], options: dict[str, Any], command: str) -> dict[str, Any]:
@@ -71,7 +84,7 @@ def as_options(models: Sequence[GivenModel | Result], options: dict[str, Any], c
     for each in programs:
         if each.data is None and not each.draws:
             each.data = next((own for own in data if own is not None), None)
-    side_by_side(GivenModel.drop_partial_draws, programs)
+    side_by_side(GivenModel.drop_unusable_draws, programs)
     items = [each.program.source if isinstance(each, GivenModel) else each for each in models]
     # A comparison takes a result as finished, and so wants no data for it.
     needing = programs if command == "compare" else models
