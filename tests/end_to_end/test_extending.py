@@ -18,7 +18,7 @@ PAGE = (ROOT / "docs" / "developing.md").read_text()
 
 @pytest.fixture
 def run():
-    for folder in ("python", "stan", "docs", "data"):
+    for folder in ("python", "stan", "docs", "data", "r/R"):
         shutil.copytree(ROOT / folder, folder)
     environment = os.environ | {"PYTHONPATH": str(Path("python").absolute())}
     return lambda *command: subprocess.check_output(command, env=environment, text=True)

@@ -247,7 +247,7 @@ def test_programs_as_strings():
     names = [model.model for model in found.models]
     assert names[0] == stanbf.explain(COIN).model == stanbf.evidence(COIN, TOSSES, seed=1).model != names[1]
     stanbf.export(found, "out")
-    assert Path("out", names[0]).read_text() == COIN
+    assert Path("out", names[0]).read_text() == COIN.replace("k ~ binomial(", "target += binomial_lpmf(k | ")
     found.save("r.json")
     assert str(stanbf.load("r.json")) == str(found)
 

@@ -61,6 +61,11 @@ def worded(text: str) -> str:
     return _MARK.sub(lambda mark: _marked_option(mark).worded(interface.get()), text)
 
 
+def way_to_details() -> str:
+    """How to see all of a result, in the interface in use."""
+    return {"command line": "--details", "r": "summary()"}.get(interface.get(), "`.details()`")
+
+
 def in_r(value: object) -> str:
     """As R code.
 

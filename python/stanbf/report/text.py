@@ -8,7 +8,7 @@ from dataclasses import replace
 from rich.cells import cell_len
 
 from stanbf.core.result import Result
-from stanbf.core.wording import interface
+from stanbf.core.wording import way_to_details
 from stanbf.describe.document import Section
 from stanbf.report.forms import sections, summary
 
@@ -33,8 +33,7 @@ def short_form(result: Result) -> list[Section]:
     """The summary, with rows taken from the foot of its longest tables until it fits a screen."""
     if (whole := summary(result)) is None:
         return sections(result)
-    way = {"command line": "--details", "r": "summary()"}.get(interface.get(), "`.details()`")
-    more = f"{way} gives the rest."
+    more = f"{way_to_details()} gives the rest."
     rows = [len(each.table) - 1 if each.fewest_rows is None else min(len(each.table) - 1, LINES) for each in whole]
     fewest = [len(each.table) - 1 if each.fewest_rows is None else each.fewest_rows for each in whole]
     while True:
