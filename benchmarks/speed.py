@@ -20,6 +20,7 @@ import stanbf
 from cases import HERE, Case, ordinary
 from every_command import every_command
 from extra_tools import r_environment
+from last_release import beside_the_last_release
 from measure import cpu_seconds, peak_megabytes, print_table
 from stanbf.engine.build import build
 from stanbf.engine.data import read_data
@@ -143,7 +144,12 @@ def scaling() -> Rows:
 
 TABLES = {
     ("What", "Measured"): (scaling, commands, exact, smc, prior_check, costly, compiling),
-    ("What", "Measured", "Target"): (whole_analysis, whole_analysis_in_r, *editing.MEASUREMENTS),
+    ("What", "Measured", "Target"): (
+        whole_analysis,
+        whole_analysis_in_r,
+        beside_the_last_release,
+        *editing.MEASUREMENTS,
+    ),
     ("Seconds", "Command line", "Python", "Ten times: command line", "Python"): (every_command,),
 }
 
