@@ -695,7 +695,7 @@ def ttest(
         data: CSV, TSV, xlsx, sav or dta, or - for standard input. In Python, it may also be a table.
         columns: One column, or two, of which the second is subtracted from the first.
         paired: The two columns are pairs, and not independent samples.
-        group: A column with two labels. The second, in sorted order, is subtracted from the first.
+        group: A column with two labels. The second, as sorted or in a factor's order, is subtracted.
         mu: The mean, or the difference, at which the effect size is 0 (default 0).
         t: Student's t, instead of a table.
         n: Its number of values or of pairs, or the sizes of its two groups.

@@ -16,8 +16,18 @@ as_model.brmsfit <- function(model, name, folder) {
   in_stan <- names_in_stan(model)
   found <- draws_of_stanfit(model$fit, folder, in_stan)
   found$notes <- I(c(found$notes, notes_on_priors(model), character()))
-  found$holds_its_data <- TRUE
+  found$from_brms <- as_written(model)
   c(list(name = name, code = as.vector(brms::stancode(model)), data = data_value(data)), naming(in_stan), found)
+}
+
+# Each response's formulas and family, for the methods of a report.
+as_written <- function(fit) {
+  parts <- vapply(fit$formula$forms %or% list(fit$formula), function(form) {
+    formulas <- gsub(" +", " ", vapply(c(form$formula, form$pforms), deparse1, ""))
+    link <- if (length(form$family$link)) paste0(" with the ", form$family$link[1], " link")
+    paste0(paste(formulas, collapse = ", "), ", in the ", form$family$family, " family", link)
+  }, "")
+  paste(parts, collapse = "; ")
 }
 
 # By each of brms's names, the program's own. brms renames and reorders its draws, and keeps no record of which became

@@ -339,7 +339,7 @@ bf_regression <- function(
 #' @param data A data frame, or the name of a CSV, TSV, xlsx, sav or dta file.
 #' @param columns One column, or two, of which the second is subtracted from the first.
 #' @param paired The two columns are pairs, and not independent samples.
-#' @param group A column with two labels. The second, in sorted order, is subtracted from the first.
+#' @param group A column with two labels. The second, as sorted or in a factor's order, is subtracted.
 #' @param mu The mean, or the difference, at which the effect size is 0.
 #' @param t Student's t, instead of a table.
 #' @param n Its number of values or of pairs, or the sizes of its two groups.
@@ -436,7 +436,7 @@ bf_formula <- function(
 #' Estimate a Stan program's marginal likelihood
 #'
 #' @param model A fit from brms, cmdstanr or rstan, or a Stan program. See [stanbf_models].
-#' @param data For a model that has none of its own: a named list, a data frame, or the name of a file. For several
+#' @param data A named list, a data frame, or the name of a file. A brms fit and a result have their own. For several
 #'   models, it may be an unnamed list with one set for each.
 #' @param draws For a program, those of an earlier fit: CmdStan's files, or a data frame with a `.chain` column.
 #' @param observed The observations, where the program leaves that unclear. Other data are then settings.
@@ -479,9 +479,9 @@ bf_evidence <- function(
 #' Compare Stan programs by their Bayes factors
 #'
 #' @param ... Fits from brms, cmdstanr or rstan, or Stan programs, which may be named. See [stanbf_models].
-#' @param data For a model that has none of its own: a named list, a data frame, or the name of a file. For several
+#' @param data A named list, a data frame, or the name of a file. A brms fit and a result have their own. For several
 #'   models, it may be an unnamed list with one set for each.
-#' @param prior_probabilities One probability or weight for each model. By default they are equal.
+#' @param prior_probabilities One probability or weight for each model, in order or by name. By default they are equal.
 #' @param draws For a program, those of an earlier fit: CmdStan's files, or a data frame with a `.chain` column.
 #' @param observed The observations, where the program leaves that unclear. Other data are then settings.
 #' @param priors as-written skips normalising the prior. One of `"check"`, `"as-written"`.
@@ -510,8 +510,8 @@ bf_evidence <- function(
 #' @param parameters Estimate just these, such as sigma, z or b\[2\], and print each of their values.
 #' @param names One for each model. By default, a model has the name of its file.
 #' @param reference The model that each is set against. By default, it is the most likely one.
-#' @param terms Each model's terms, for inclusion Bayes factors: `age,dose`, or `-` for none. `age=b[1],dose=b[2]` also
-#'   averages their coefficients.
+#' @param terms Each model's terms, for inclusion Bayes factors and averaged coefficients, in order or by name, as in
+#'   `list(full = c("age", "dose"), null = NULL)`.
 #' @param loo Add leave-one-out cross-validation, from each program's `log_lik`.
 #' @param fits Keep each fit in this folder, and use those that are there instead of sampling.
 #' @param max_minutes Stop after this long, with the best estimate so far.
@@ -531,7 +531,7 @@ bf_compare <- function(
 #'
 #' @param model A fit from brms, cmdstanr or rstan, or a Stan program. See [stanbf_models].
 #' @param test Such as "b\[2\] = 0", "b\[1\] > 0", "abs(b\[3\]) < 0.1" or "m\[1\] < m\[2\] < m\[3\]".
-#' @param data For a model that has none of its own: a named list, a data frame, or the name of a file. For several
+#' @param data A named list, a data frame, or the name of a file. A brms fit and a result have their own. For several
 #'   models, it may be an unnamed list with one set for each.
 #' @param draws For a program, those of an earlier fit: CmdStan's files, or a data frame with a `.chain` column.
 #' @param observed The observations, where the program leaves that unclear. Other data are then settings.
@@ -573,7 +573,7 @@ bf_hypothesis <- function(
 #' Follow a Bayes factor or a marginal likelihood as the prior varies
 #'
 #' @param ... Fits from brms, cmdstanr or rstan, or Stan programs, which may be named. See [stanbf_models].
-#' @param data For a model that has none of its own: a named list, a data frame, or the name of a file. For several
+#' @param data A named list, a data frame, or the name of a file. A brms fit and a result have their own. For several
 #'   models, it may be an unnamed list with one set for each.
 #' @param draws For a program, those of an earlier fit: CmdStan's files, or a data frame with a `.chain` column.
 #' @param vary A variable of the data, alone or with its values, as in `list(scale = c(0.5, 1, 2))`.
@@ -620,7 +620,7 @@ bf_sensitivity <- function(
 #' Show how a Stan program is read, without sampling it
 #'
 #' @param model A fit from brms, cmdstanr or rstan, or a Stan program. See [stanbf_models].
-#' @param data For a model that has none of its own: a named list, a data frame, or the name of a file. For several
+#' @param data A named list, a data frame, or the name of a file. A brms fit and a result have their own. For several
 #'   models, it may be an unnamed list with one set for each.
 #' @param observed The observations, where the program leaves that unclear. Other data are then settings.
 #' @param only Use only the rows that have one of these values, as in `list(arm = c("drug", "placebo"))`.

@@ -9,10 +9,11 @@
 #' * A result of [bf_evidence()], [bf_hypothesis()] or [bf_formula()], whose fit is used again.
 #'
 #' A fit's draws are used, after its warm-up, if it kept all of its parameters. By default, brms drops the standardised
-#' group-level effects. The model is then sampled again, and the result says so.
+#' group-level effects. The model is then sampled again, and the result says so. It is also sampled again if you give a
+#' setting of the sampler, such as `samples`.
 #'
 #' @section Names in a brms model:
-#' Hypotheses, `widen` and `parameters` take the names that `brms::variables()` gives, such as `b_x`, `sd_subject__x`
+#' Hypotheses, `widen`, `terms` and `parameters` take the names that `brms::variables()` gives, such as `b_x`, `sd_subject__x`
 #' and `cor_subject__Intercept__x`. A population-level effect may also go without its `b_` or `bsp_`, as in
 #' `brms::hypothesis()`. In a hypothesis, `Intercept` is then `b_Intercept`. In `widen` it is the centred intercept,
 #' which is what has the prior.
@@ -27,8 +28,8 @@ as_model <- function(model, name, folder) UseMethod("as_model")
 as_model.default <- function(model, name, folder) {
   fail(
     "input",
-    "`", name, "` is of class ", class(model)[1], ", and is neither an argument of this function nor a model. ",
-    "A model is a brmsfit, a CmdStanMCMC, a stanfit or a Stan program."
+    "`", name, "` is neither a model nor another argument of this function. ",
+    "A model is a brmsfit, a CmdStanMCMC, a stanfit, or a Stan program or its file."
   )
 }
 
@@ -39,7 +40,7 @@ as_model.character <- function(model, name, folder) {
     return(list(name = name, code = paste(model, collapse = "\n")))
   }
   if (length(model) != 1 || !(file.exists(model) || endsWith(model, ".stan"))) {
-    fail("input", "`", name, "` is neither an argument of this function, nor a Stan program or its file.")
+    as_model.default(model, name, folder)
   }
   list(path = path.expand(model))
 }
@@ -129,17 +130,24 @@ labelled_models <- function(models, expressions) {
   unlist(unname(parts), recursive = FALSE)
 }
 
-# `data` serves each model that has none of its own: one set for all, or a list with one for each.
+# `data` is one set for all the models, or a list with one for each. A brms fit and a result take none. For any other
+# fit it comes before the fit's own file, and stanbf checks that the draws are of it.
 models_for_request <- function(labelled, data, folder) {
   is_for_each <- !is.data.frame(data) && is.null(names(data)) && length(data) > is.character(data)
   if (is_for_each && length(data) != length(labelled)) {
     fail("input", "`data` must be a named list, or else hold one set for each of the ", length(labelled), " models.")
   }
+  is_fixed <- vapply(labelled, function(each) inherits(each$model, c("brmsfit", "stanbf_result")), TRUE)
+  is_unused <- if (is_for_each) is_fixed & !vapply(data, is.null, TRUE) else !is.null(data) && all(is_fixed)
+  if (any(is_unused)) {
+    name <- labelled[[which(is_unused)[1]]]$name
+    fail("input", "`", name, "` was fitted to its own data, and cannot take `data`. For other data, fit it again.")
+  }
   lapply(seq_along(labelled), function(place) {
     each <- labelled[[place]]
     own <- if (is_for_each) data[[place]] else data
     found <- as_model(each$model, gsub("/", "_", each$name, fixed = TRUE), folder)
-    if (is.null(found[["data"]]) && !is.null(own)) found$data <- data_value(own)
+    if (!is_fixed[place] && !is.null(own)) found$data <- data_value(own)
     found
   })
 }

@@ -12,9 +12,13 @@ run_command <- function(command, frame, call) {
   if (length(labelled)) {
     request$models <- models_for_request(labelled, options[["data"]], folder)
     options[c("model", "data")] <- NULL
+    if (isTRUE(options[["loo"]]) && any(vapply(labelled, function(each) inherits(each$model, "brmsfit"), TRUE))) {
+      fail("input", "`loo` needs a `log_lik` in each program, and those of brms have none. Use `brms::loo()`.")
+    }
     if ("names" %in% arguments && any(vapply(labelled, `[[`, TRUE, "is_named"))) {
       options$names <- options[["names"]] %or% vapply(labelled, `[[`, "", "name")
     }
+    options <- in_the_order_of(vapply(labelled, `[[`, "", "name"), options)
   }
   # So `set.seed()` makes a result repeatable. A user's folder of fits has a seed of its own.
   if ("seed" %in% arguments && is.null(options[["seed"]]) && is.null(options[["fits"]])) {
@@ -22,6 +26,7 @@ run_command <- function(command, frame, call) {
   }
   if ("fits" %in% arguments) options$fits <- options[["fits"]] %or% file.path(tempdir(), "stanbf-fits")
   options <- with_family_and_prior(options)
+  if (identical(options[["alternative"]], "two.sided")) options$alternative <- "two-sided"
   request$options <- Map(option_value, options, names(options))
   reply <- tryCatch(send(request), stanbf_improper_prior_error = function(error) with_set_prior(error, labelled))
   new_result(reply, request, folder)
@@ -43,6 +48,20 @@ models_in <- function(frame, arguments, options) {
     if (!nzchar(found[[place]]$name)) found[[place]]$name <- paste0("model", if (length(found) > 1) place)
   }
   found
+}
+
+# An option that has a value for each model may give them by the models' names.
+in_the_order_of <- function(models, options) {
+  for (option in intersect(c("prior_probabilities", "terms"), names(options))) {
+    given <- names(options[[option]])
+    if (is.null(given)) next
+    if (length(given) != length(models) || !setequal(given, models)) {
+      fail("input", "the names in `", option, "` must be those of the models: ", toString(models), ".")
+    }
+    options[[option]] <- unname(options[[option]][models])
+  }
+  if (is.list(options[["terms"]])) options$terms <- vapply(options$terms, function(own) toString(own %or% "-"), "")
+  options
 }
 
 # `bf_formula()` takes a family as R has it. A prior of brms would mean something else here.

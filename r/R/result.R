@@ -14,7 +14,8 @@
 #' @param overwrite Whether to replace a file that exists.
 #' @param row.names,optional,... Not used.
 #' @return `summary()` gives all of the result as text, where `print()` shows one screen. `as.data.frame()` gives one of
-#'   its tables, with a column `reliable`. `print()` and `plot()` return the result, invisibly.
+#'   its tables, rounded as it is printed, with a column `reliable`. The result's own keys have every digit.
+#'   `print()` and `plot()` return the result, invisibly.
 #' @examplesIf has_stanbf()
 #' result <- bf_ttest(sleep, "extra", group = "group", exact_only = TRUE)
 #' result$exact$log_bf10
@@ -115,6 +116,9 @@ plot.stanbf_result <- function(x, figure = NULL, file = NULL, overwrite = FALSE,
 #' }
 #' @export
 bf_report <- function(result, file, overwrite = FALSE) {
+  if (!grepl("[.]html?$", file, ignore.case = TRUE)) {
+    fail("input", "a report is a web page, so `file` must end in .html.")
+  }
   write_from(result, report = path.expand(file), overwrite = overwrite)
   invisible(file)
 }

@@ -9,7 +9,13 @@ option_value <- function(value, name = "") {
     return(frame_value(value))
   }
   if (inherits(value, "formula")) {
+    if (name != "formula") {
+      fail("input", "`", name, "` cannot be a formula. Give a data frame as `data`, and name its columns as text.")
+    }
     return(deparse1(value))
+  }
+  if (identical(value, NA) && nzchar(name)) {
+    fail("input", "`", name, "` cannot be NA.")
   }
   if (length(dim(value)) == 2 && !is.null(colnames(value))) {
     return(c(frame_value(as.data.frame.matrix(value)), list(.rows = rownames(value))))

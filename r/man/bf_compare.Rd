@@ -45,10 +45,10 @@ bf_compare(
 \arguments{
 \item{...}{Fits from brms, cmdstanr or rstan, or Stan programs, which may be named. See \link{stanbf_models}.}
 
-\item{data}{For a model that has none of its own: a named list, a data frame, or the name of a file. For several
+\item{data}{A named list, a data frame, or the name of a file. A brms fit and a result have their own. For several
 models, it may be an unnamed list with one set for each.}
 
-\item{prior_probabilities}{One probability or weight for each model. By default they are equal.}
+\item{prior_probabilities}{One probability or weight for each model, in order or by name. By default they are equal.}
 
 \item{draws}{For a program, those of an earlier fit: CmdStan's files, or a data frame with a \code{.chain} column.}
 
@@ -106,8 +106,8 @@ models, it may be an unnamed list with one set for each.}
 
 \item{reference}{The model that each is set against. By default, it is the most likely one.}
 
-\item{terms}{Each model's terms, for inclusion Bayes factors: \verb{age,dose}, or \code{-} for none. \verb{age=b[1],dose=b[2]} also
-averages their coefficients.}
+\item{terms}{Each model's terms, for inclusion Bayes factors and averaged coefficients, in order or by name, as in
+\code{list(full = c("age", "dose"), null = NULL)}.}
 
 \item{loo}{Add leave-one-out cross-validation, from each program's \code{log_lik}.}
 

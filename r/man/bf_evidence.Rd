@@ -39,7 +39,7 @@ bf_evidence(
 \arguments{
 \item{model}{A fit from brms, cmdstanr or rstan, or a Stan program. See \link{stanbf_models}.}
 
-\item{data}{For a model that has none of its own: a named list, a data frame, or the name of a file. For several
+\item{data}{A named list, a data frame, or the name of a file. A brms fit and a result have their own. For several
 models, it may be an unnamed list with one set for each.}
 
 \item{draws}{For a program, those of an earlier fit: CmdStan's files, or a data frame with a \code{.chain} column.}

@@ -24,7 +24,7 @@ bf_explain(
 \arguments{
 \item{model}{A fit from brms, cmdstanr or rstan, or a Stan program. See \link{stanbf_models}.}
 
-\item{data}{For a model that has none of its own: a named list, a data frame, or the name of a file. For several
+\item{data}{A named list, a data frame, or the name of a file. A brms fit and a result have their own. For several
 models, it may be an unnamed list with one set for each.}
 
 \item{observed}{The observations, where the program leaves that unclear. Other data are then settings.}

@@ -41,7 +41,7 @@ bf_hypothesis(
 
 \item{test}{Such as "b[2] = 0", "b[1] > 0", "abs(b[3]) < 0.1" or "m[1] < m[2] < m[3]".}
 
-\item{data}{For a model that has none of its own: a named list, a data frame, or the name of a file. For several
+\item{data}{A named list, a data frame, or the name of a file. A brms fit and a result have their own. For several
 models, it may be an unnamed list with one set for each.}
 
 \item{draws}{For a program, those of an earlier fit: CmdStan's files, or a data frame with a \code{.chain} column.}

@@ -42,7 +42,7 @@ bf_sensitivity(
 \arguments{
 \item{...}{Fits from brms, cmdstanr or rstan, or Stan programs, which may be named. See \link{stanbf_models}.}
 
-\item{data}{For a model that has none of its own: a named list, a data frame, or the name of a file. For several
+\item{data}{A named list, a data frame, or the name of a file. A brms fit and a result have their own. For several
 models, it may be an unnamed list with one set for each.}
 
 \item{draws}{For a program, those of an earlier fit: CmdStan's files, or a data frame with a \code{.chain} column.}

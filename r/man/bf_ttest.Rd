@@ -52,7 +52,7 @@ bf_ttest(
 
 \item{paired}{The two columns are pairs, and not independent samples.}
 
-\item{group}{A column with two labels. The second, in sorted order, is subtracted from the first.}
+\item{group}{A column with two labels. The second, as sorted or in a factor's order, is subtracted.}
 
 \item{mu}{The mean, or the difference, at which the effect size is 0.}
 

@@ -16,11 +16,12 @@
 }
 
 A fit's draws are used, after its warm-up, if it kept all of its parameters. By default, brms drops the standardised
-group-level effects. The model is then sampled again, and the result says so.
+group-level effects. The model is then sampled again, and the result says so. It is also sampled again if you give a
+setting of the sampler, such as \code{samples}.
 }
 \section{Names in a brms model}{
 
-Hypotheses, \code{widen} and \code{parameters} take the names that \code{brms::variables()} gives, such as \code{b_x}, \code{sd_subject__x}
+Hypotheses, \code{widen}, \code{terms} and \code{parameters} take the names that \code{brms::variables()} gives, such as \code{b_x}, \code{sd_subject__x}
 and \code{cor_subject__Intercept__x}. A population-level effect may also go without its \code{b_} or \code{bsp_}, as in
 \code{brms::hypothesis()}. In a hypothesis, \code{Intercept} is then \code{b_Intercept}. In \code{widen} it is the centred intercept,
 which is what has the prior.

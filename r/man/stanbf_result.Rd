@@ -32,7 +32,8 @@ one.}
 }
 \value{
 \code{summary()} gives all of the result as text, where \code{print()} shows one screen. \code{as.data.frame()} gives one of
-its tables, with a column \code{reliable}. \code{print()} and \code{plot()} return the result, invisibly.
+its tables, rounded as it is printed, with a column \code{reliable}. The result's own keys have every digit.
+\code{print()} and \code{plot()} return the result, invisibly.
 }
 \description{
 It is a list with the keys of the command line's JSON, such as \code{log_bf10}, \code{mcse}, \code{reliable} and \code{sentence}. Logs

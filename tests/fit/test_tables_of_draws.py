@@ -83,3 +83,10 @@ def test_rounding_is_seen_through_a_parser_that_misses_by_a_unit(digits, seed):
     written = np.array([float(f"{value:.{digits}g}") for value in rng.normal(size=100)])
     parsed = np.nextafter(written, written + rng.integers(-1, 2, 100))
     assert relative_rounding(parsed) == pytest.approx(5 * 10.0**-digits, rel=1e-6, abs=0)
+
+
+@pytest.mark.compiles
+def test_draws_from_a_table_are_exported_as_one():
+    table = pd.DataFrame({"p": np.random.default_rng(1).beta(3, 9, 4000), ".chain": np.repeat([1, 2, 3, 4], 1000)})
+    stanbf.export(stanbf.evidence(write("coin.stan", COIN), TOSSES, draws=table, seed=1), "out")
+    assert read_draws("out/coin-draws.csv").column("p") == pytest.approx(table.p.to_numpy().reshape(4, -1), rel=1e-12)

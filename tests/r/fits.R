@@ -41,7 +41,8 @@ forms <- list(
 
 print_json(sapply(commandArgs(TRUE), simplify = FALSE, function(form) {
   fit <- forms[[form]]()
-  result <- bf_hypothesis(fit, if (inherits(fit, "brmsfit")) "z = 0" else "b[2] = 0", data = data, seed = 1)
+  is_brms <- inherits(fit, "brmsfit")
+  result <- bf_hypothesis(fit, if (is_brms) "z = 0" else "b[2] = 0", data = if (!is_brms) data, seed = 1)
   draws <- posterior::as_draws_df(if (inherits(fit, "CmdStanMCMC")) fit$draws() else fit)
   estimates <- result$models$parameters[[1]]
   list(

@@ -15,6 +15,14 @@ print_json(list(
   compared = compared[c("log_bf10", "mcse", "sentence")],
   widened = bf_sensitivity(full, null, widen = list(z = 3), seed = 1)$curve,
   intercept = bf_sensitivity(full, widen = list(Intercept = 3), seed = 1)$curve,
+  weighed = bf_compare(
+    full, null,
+    prior_probabilities = c(null = 3, full = 1), terms = list(null = "z", full = c("x", "z")), seed = 1
+  )[c("models", "averaged")] |> lapply(function(table) Filter(is.atomic, table)),
+  coefficients = c(fixef(full)["z", 1], fixef(null)["z", 1]),
+  longer = bf_evidence(full, samples = 1500, seed = 1)$diagnostics$draws,
+  exported = dir(bf_export(compared, "for-r")),
+  other_data = refusal(bf_compare(full, null, data = rows[1:20, ])),
   unknown = refusal(bf_hypothesis(full, "b_xx = 0")),
   flat = refusal(bf_compare(full, flat = fitted_by_brms(y ~ x + z, rows, prior = shared))),
   pole = refusal(bf_hypothesis(fitted_by_brms(y ~ x + z, rows, prior = shared + prior(R2D2(), class = b)), "x = 0")),

@@ -74,6 +74,14 @@ def test_questions_by_the_names_of_brms():
     report = re.sub("<pre.*?</pre>", "", Path("report.html").read_text(), flags=re.DOTALL)
     assert "b_x" in report
     assert "b[1]" not in report
+    assert "written by brms, for y ~ x + z, in the gaussian family" in " ".join(report.split())
+    models, averaged = found["weighed"]["models"], {each["name"]: each for each in found["weighed"]["averaged"]}
+    assert [each["prior_probability"] for each in models] == [0.25, 0.75]
+    chances = [each["posterior_probability"] for each in models]
+    assert averaged["z"]["mean"] == pytest.approx(np.dot(chances, found["coefficients"]))
+    assert found["longer"] == 6000
+    assert "full-draws.csv" in found["exported"]
+    assert "`full` was fitted to its own data" in found["other_data"][1]
     assert found["unknown"][0] == "stanbf_input_error"
     assert "Is `b_x` meant?" in found["unknown"][1]
     assert found["flat"][0] == "stanbf_improper_prior_error"

@@ -34,7 +34,7 @@ def exported_files(command: str, arguments: dict[str, Any]) -> list[str]:
     from stanbf.workflow.export import SCRIPT, export_names
 
     chains = len(labelled_files(arguments.get("draws", ()))) or Settings.of(arguments).chains
-    endings = [".stan", ".json", *(f"-{chain + 1}.csv" for chain in range(chains))]
+    endings = [".stan", ".json", "-draws.csv", *(f"-{chain + 1}.csv" for chain in range(chains))]
     names = [name + ending for name in export_names(_programs(command, arguments)) for ending in endings]
     return [*names, SCRIPT] if names else []
 

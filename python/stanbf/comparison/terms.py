@@ -57,13 +57,18 @@ def read_terms(texts: Sequence[str], names: Sequence[str]) -> Terms | None:
         )
     terms = []
     for text, name in zip(texts, names, strict=True):
-        pairs = [part.partition("=") for part in _BETWEEN_TERMS.split(text) if part.strip() not in ("", "-", "1")]
-        terms.append({term.strip(): coefficient.replace(" ", "") for term, _, coefficient in pairs})
+        terms.append(dict(pairs := pairs_in(text)))
         if len(terms[-1]) < len(pairs) or "" in terms[-1]:
             raise InputError(f"{Option('terms')}: each term of {name} needs a name of its own, in `{text}`.")
     if all(own.keys() == terms[0].keys() for own in terms):
         raise InputError(f"{Option('terms')} gives every model the same terms, so none can be tested.")
     return terms
+
+
+def pairs_in(text: str) -> list[tuple[str, str]]:
+    """Each term in one model's list, with its coefficient if one is given."""
+    parts = [part.partition("=") for part in _BETWEEN_TERMS.split(text) if part.strip() not in ("", "-", "1")]
+    return [(term.strip(), coefficient.replace(" ", "")) for term, _, coefficient in parts]
 
 
 def pooling_of(models: Sequence[Evidence], terms: Terms | None) -> Pooling:

@@ -59,7 +59,9 @@ def _programs(models: Sequence[Evidence]) -> Iterator[str]:
     for model in models:
         all_lines, all_priors = (model.reading.lines, model.reading.priors) if model.reading else ((), ())
         lines = [line.text for line in all_lines if line.role == "likelihood"]
-        if len(lines) > _MOST_PRIORS:
+        if model.from_brms:
+            yield f"The program of {model.name} was written by brms, for {model.from_brms}."
+        elif len(lines) > _MOST_PRIORS:
             yield f"The likelihood of {model.name} is given in its program."
         elif lines:
             yield f"In {model.name}, the likelihood was {'; '.join(dict.fromkeys(map(_in_notation, lines)))}."

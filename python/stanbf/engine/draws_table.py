@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from stanbf.core.errors import InputError
-from stanbf.engine.draws import Draws
+from stanbf.engine.draws import Draws, display_name
 
 CHAIN, _ITERATION, _WEIGHT = ".chain", ".iteration", ".log_weight"
 
@@ -32,6 +32,15 @@ def from_table(table: Any, label: str) -> Draws:
     except (TypeError, ValueError) as error:
         raise InputError(f"{label} must hold only numbers: {error}.") from None
     return Draws(tuple(map(_as_column, names)), np.ascontiguousarray(values.reshape(len(lengths), -1, len(names))))
+
+
+def as_table(draws: Draws) -> str:
+    """The text of a CSV file that `from_table` reads."""
+    import pandas as pd
+
+    chains, length, _ = draws.values.shape
+    table = pd.DataFrame(np.concatenate(draws.values), columns=list(map(display_name, draws.columns)))
+    return table.assign(**{CHAIN: np.repeat(np.arange(chains) + 1, length)}).to_csv(index=False, lineterminator="\n")
 
 
 def _as_column(name: str) -> str:

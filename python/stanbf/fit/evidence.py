@@ -56,6 +56,8 @@ class Evidence(Result):
     variables: Omitted[dict[str, Meaning]] = field(default=None, repr=False)
     #: What the R package has to say of how the model reached stanbf.
     notes: Omitted[tuple[str, ...]] = None
+    #: The formula and the family from which brms wrote the program.
+    from_brms: Omitted[str] = None
     made_from: Unsaved[Fit | None] = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from stanbf.core.wording import counted
+from stanbf.core.wording import counted, worded
 from stanbf.describe.document import Caveat, Section, without_empty_columns
 from stanbf.describe.estimates import estimates_table
 from stanbf.describe.methods import GRADING, at_most, of_fits, of_rows
@@ -66,7 +66,7 @@ def _widths(result: Formula) -> Iterator[Section]:
         rows.append([test.term, *(found.get(each, "") for each in FACTORS)])
     gaps = "A blank is a width that the draws cannot reach. `stanbf sensitivity` on the written programs can."
     if len(rows) > 1:
-        notes = [] if all(all(row) for row in rows) else [gaps]
+        notes = [] if all(all(row) for row in rows) else [worded(gaps)]
         yield Section(
             "BF10 as the term's prior is made narrower or wider", notes, table=rows, kind="widths", part="prior"
         )

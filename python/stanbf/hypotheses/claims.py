@@ -65,8 +65,8 @@ Claim: TypeAlias = Relation | Joined
 _Values: TypeAlias = list[Expression]
 
 
-def require_syntax(text: str) -> Any:
-    """The parsed text, whose names have not been looked up yet."""
+def require_syntax(text: str, as_given: str = "") -> Any:
+    """The parsed text, whose names have not been looked up yet. A message quotes it `as_given`."""
     if len(text) > MAX_LENGTH:
         raise InputError(f"a hypothesis may have up to {MAX_LENGTH:,} characters, not {len(text):,}.")
     try:
@@ -76,7 +76,7 @@ def require_syntax(text: str) -> Any:
         rest = text[error.pos_in_stream :]
         where = "it ends before its comparison does" if is_cut_short else f"`{rest}` is unexpected"
         hint = next((hint for sign, hint in _HINTS.items() if rest.startswith(sign)), _EXAMPLES)
-        raise InputError(f"cannot read the hypothesis `{text}`: {where}. {hint}") from None
+        raise InputError(f"cannot read the hypothesis `{as_given or text}`: {where}. {hint}") from None
 
 
 def parse_claim(text: str, columns: Sequence[str]) -> Claim:

@@ -34,8 +34,9 @@ from stanbf.hypotheses.prior import Priors
 from stanbf.hypotheses.probability import SampledDistribution
 from stanbf.hypotheses.quantities import Quantities
 from stanbf.inputs.programs import source_of
-from stanbf.language.aliases import in_stans_names
+from stanbf.language.aliases import in_stans_names, shown_name
 from stanbf.language.program import Program
+from stanbf.language.source import Source
 from stanbf.marglik.afresh import Afresh
 from stanbf.marglik.regions.common import Whole
 from stanbf.marglik.regions.mass import Sampled
@@ -100,8 +101,8 @@ def hypothesis(
         source = source_of(model)
         tests = tuple(in_stans_names(text, source) for text in as_given)
         given = given.model_copy(update={"model": model if isinstance(model, Result) else source, "test": tests})
-    for text in given.test:
-        require_syntax(text)
+    for text, shown in zip(given.test, as_given, strict=True):
+        require_syntax(text, shown)
     checked, draws = prepare(given, PriorOptions(observed=reading.observed, priors="check"), table, settings)
     if not (integrated := checked.integrated):
         raise InputError("a hypothesis needs the program's source, to tell its prior from its likelihood.")
@@ -153,7 +154,7 @@ def hypothesis(
     # One hypothesis that fails does not discard the others, so this raises only if all do.
     if len(errors) == len(tested):
         raise errors[0] if isinstance(errors[0], TimeLimitError) else _about(as_given[0], errors[0])
-    tested = [_as_given(one, text, fitted) for one, text in zip(tested, as_given, strict=True)]
+    tested = [_as_given(one, text, fitted, program.source) for one, text in zip(tested, as_given, strict=True)]
     problems = (*own, *(p.of(one.hypothesis) for one in tested for p in one.problems if p not in own))
     return Hypotheses(
         hypotheses=tuple(tested),
@@ -165,10 +166,12 @@ def hypothesis(
     )
 
 
-def _as_given(tested: Tested, text: str, fitted: Evidence) -> Tested:
+def _as_given(tested: Tested, text: str, fitted: Evidence, source: Source) -> Tested:
     """Under the user's own names."""
     sides = tested.direction and Sides.named_in(text)
-    return replace(tested, hypothesis=text, direction=sides, fixes=tuple(map(fitted.in_shown_names, tested.fixes)))
+    changed = tuple(replace(each, name=shown_name(each.name, source)) for each in tested.changed_priors)
+    fixes = tuple(map(fitted.in_shown_names, tested.fixes))
+    return replace(tested, hypothesis=text, direction=sides, fixes=fixes, changed_priors=changed)
 
 
 def _the_one_named(model: Any, tests: Sequence[str]) -> Any:

@@ -74,6 +74,12 @@ def shown_names(source: Source) -> dict[str, str]:
     return {value: name for name, value, _ in _pairs(source)}
 
 
+def shown_name(value: str, source: Source) -> str:
+    """That of one value. If its own name has been given to another value, it is marked as the program's."""
+    is_taken = aliases_in(source).get(value, value) != value
+    return shown_names(source).get(value, f"the program's own {value}" if is_taken else value)
+
+
 def require_one_meaning(name: str, source: Source) -> None:
     """Refuse a name that is given to two things, as when a predictor is called `sigma`."""
     if len(values := _meanings(source).get(name, ())) > 1:
@@ -114,7 +120,8 @@ def in_stans_names(text: str, source: Source) -> str:
 def unknown_name(name: str, sources: Sequence[Source]) -> InputError:
     """The error for a name that none of these programs has, with the nearest that their comments give."""
     known = [each for source in sources for each in aliases_in(source)]
-    close = difflib.get_close_matches(name, known, 1)
+    reordered = [each for each in known if sorted(each.split(":")) == sorted(name.split(":"))]
+    close = reordered or difflib.get_close_matches(name, known, 1)
     listed = ", ".join(f"`{each}`" for each in list(dict.fromkeys(shown_names(sources[0]).values()))[:12])
     hint = f"Is `{close[0]}` meant?" if close else f"Among its names are {listed}." if listed else ""
     return InputError(f"there is no `{name}` in {' or '.join(each.name for each in sources)}. {hint}".strip())

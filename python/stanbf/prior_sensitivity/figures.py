@@ -8,6 +8,8 @@ import numpy as np
 from stanbf.describe.plots import BLUE, ORANGE, Axes, evidence_scale, literally
 from stanbf.prior_sensitivity.command import Sensitivity
 
+_LONGEST_LABEL = 50
+
 
 def sensitivity_curve(result: Sensitivity, axes: Axes) -> None:
     """The answer against the value, within two errors. A Bayes factor is drawn over the scale of evidence."""
@@ -32,7 +34,10 @@ def sensitivity_curve(result: Sensitivity, axes: Axes) -> None:
     axes.set(title=title, ylabel="Log marginal likelihood")
     if is_pair:
         evidence_scale(axes, "1st", "2nd")
-        axes.set(ylabel="BF$_{10}$, first program against second")
+        label = f"BF10, {result.models[0].name} (1st) against {result.models[1].name} (2nd)"
+        axes.set_ylabel(
+            label if len(label) < _LONGEST_LABEL else "BF10, first program against second", **literally(label)
+        )
     else:
         axes.ticklabel_format(axis="y", useOffset=False)
     if held := result.conclusion:

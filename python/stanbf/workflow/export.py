@@ -7,6 +7,7 @@ from pathlib import Path
 from stanbf.core.errors import InputError
 from stanbf.core.files import PathLike, write_tree
 from stanbf.core.result import Result
+from stanbf.engine.draws_table import as_table
 from stanbf.engine.model import Model
 from stanbf.engine.stan_csv import as_stan_csv
 from stanbf.fit.evidence import Evidence, fits_of, models_of
@@ -20,6 +21,7 @@ def export(result: Result, folder: PathLike) -> list[Path]:
     """Write NAME.stan, NAME.json and NAME-1.csv, ... for each program that was run. No file is ever overwritten.
 
     The programs keep every constant and have their priors normalised. A script gives them to R's bridgesampling.
+    Draws that did not come from CmdStan's files go into one table, NAME-draws.csv.
 
     Args:
         result: That of `evidence`, `compare` or a built-in test.
@@ -40,8 +42,11 @@ def export(result: Result, folder: PathLike) -> list[Path]:
     for (evidence, fit, model), name in zip(fitted, names, strict=True):
         files[f"{name}.stan"] = with_every_constant(model.program, evidence.prior.log_constant)
         files[f"{name}.json"] = json.dumps(model.data.values, indent=1) + "\n"
-        chains = as_stan_csv(fit.completed(fit.chains)) if fit.chains else ()
-        files |= {f"{name}-{chain}.csv": text for chain, text in enumerate(chains, 1)}
+        if fit.chains and fit.chains.comments:
+            chains = as_stan_csv(fit.completed(fit.chains))
+            files |= {f"{name}-{chain}.csv": text for chain, text in enumerate(chains, 1)}
+        elif fit.chains:
+            files[f"{name}-draws.csv"] = as_table(fit.completed(fit.chains))
     files[SCRIPT] = template(
         SCRIPT,
         log_ml=template("log_ml.R"),

@@ -7,6 +7,12 @@ test_that("a data frame's factors, gaps and odd names arrive as they are", {
   expect_output(print(result), "dur\u00e9e", fixed = TRUE)
 })
 
+test_that("two samples may be a list, and a side may have R's spelling", {
+  truth <- jzs_log_bf10(unname(t.test(1:5, 3:8, var.equal = TRUE)$statistic), 30 / 11, 9)
+  result <- bf_ttest(list(x = 1:5, y = 3:8), c("x", "y"), alternative = "two.sided", exact_only = TRUE)
+  expect_equal(result$exact$log_bf10, truth, tolerance = 1e-6)
+})
+
 test_that("a factor's levels give the direction", {
   turned <- transform(sleep, group = factor(group, 2:1))
   greater <- bf_ttest(sleep, "extra", group = "group", alternative = "greater", exact_only = TRUE)
@@ -30,6 +36,9 @@ test_that("an error is a classed condition, in the names of R's arguments", {
   expect_error(bf_binomial(9, 10, exact_only = TRUE, method = "smc"), "`exact_only = TRUE`", class = "stanbf_error")
   expect_error(bf_ttest(sleep, "extr", exact_only = TRUE), "extra", class = "stanbf_input_error")
   expect_error(bf_compare(coin, fair, sed = 1), "`sed`", class = "stanbf_input_error")
+  expect_error(bf_ttest(sleep, "extra", mu = NA), "`mu` cannot be NA", class = "stanbf_input_error")
+  expect_error(bf_ttest(extra ~ group, sleep), "`data` cannot be a formula", class = "stanbf_input_error")
+  expect_error(bf_ttest(1:5, 3:7), "bf_ttest(list(x = x, y = y)", fixed = TRUE)
   expect_error(bf_evidence("model { oops }"), "not a valid Stan program", class = "stanbf_model_error")
 })
 

@@ -13,6 +13,7 @@ test_that("models may be named, listed, in files, or results", {
   compared <- bf_compare(list(H1 = first, H0 = path))
   expect_equal(compared$models$name, c("H1", "H0"))
   expect_equal(compared$models$log_ml, c(first$log_ml, dbinom(9, 10, 0.5, log = TRUE)))
+  expect_error(bf_hypothesis(first, "p > 0.5", data = list(n = 10, k = 1)), "own data", class = "stanbf_input_error")
   above <- bf_hypothesis(first, "p > 0.5", seed = 1)$hypotheses
   expect_close(above$log_bf, above$mcse, log(2 * pbeta(0.5, 11, 3, lower.tail = FALSE)))
 })

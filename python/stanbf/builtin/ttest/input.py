@@ -16,7 +16,7 @@ from stanbf.core.arrays import Array
 from stanbf.core.errors import InputError
 from stanbf.core.options.base import Names, Number, Options, Words
 from stanbf.core.options.table import LabelOptions
-from stanbf.core.wording import Option, counted
+from stanbf.core.wording import Option, counted, interface
 from stanbf.describe.descriptives import Descriptive
 from stanbf.engine.data import Removed
 from stanbf.tables.cells import listed
@@ -43,7 +43,8 @@ class TTestInput(Options):
     )
     paired: bool = Field(default=False, description="The two columns are pairs, and not independent samples")
     group: Annotated[str | None, Words("COLUMN")] = Field(
-        default=None, description="A column with two labels. The second, in sorted order, is subtracted from the first"
+        default=None,
+        description="A column with two labels. The second, as sorted or in a factor's order, is subtracted",
     )
     mu: Number = Field(default=0.0, description="The mean, or the difference, at which the effect size is 0")
     t: TValue | None = Field(default=None, description="Student's t, instead of a table")
@@ -68,7 +69,12 @@ class TTestInput(Options):
             raise InputError(f"{Option('n')} takes the number of values or of pairs, or the sizes of two groups.")
         if len(self.columns) > 2:
             is_series = isinstance(self.data, list | tuple | np.ndarray)
-            hint = ' Pass two samples as one table: ttest({"x": x, "y": y}, ["x", "y"]).' if is_series else ""
+            example = (
+                'bf_ttest(list(x = x, y = y), c("x", "y"))'
+                if interface.get() == "r"
+                else 'ttest({"x": x, "y": y}, ["x", "y"])'
+            )
+            hint = f" Pass two samples as one table: {example}." if is_series else ""
             raise InputError(f"{Option('columns')} takes one column or two, not {len(self.columns)}.{hint}")
         if self.paired and (self.group is not None or len(self.columns) == 1):
             raise InputError(

@@ -6,6 +6,7 @@ from typing import Any
 
 from stanbf.cli.r.values import draws_from_r, option_from_r, stan_data_from_r
 from stanbf.comparison.result import Comparison
+from stanbf.comparison.terms import pairs_in
 from stanbf.core import progress
 from stanbf.core.errors import InputError
 from stanbf.core.options.base import as_tuple
@@ -23,6 +24,8 @@ from stanbf.language.aliases import aliases_in, naming_lines
 from stanbf.language.program import Program
 from stanbf.posterior.estimates import variable_in
 
+_OF_THE_SAMPLER = ("chains", "samples", "warmup", "adapt_delta", "max_treedepth", "inits")
+
 
 @dataclass
 class GivenModel:
@@ -31,7 +34,7 @@ class GivenModel:
     Attributes:
         notes: To be shown with its result.
         shown: If there are any, these values are its estimates, in this order.
-        holds_its_data: The data were inside the fit, and so cannot be the wrong ones.
+        from_brms: The formula and the family of a brms fit. Such a fit holds its data, so they cannot be the wrong ones.
     """
 
     program: Program
@@ -39,7 +42,7 @@ class GivenModel:
     draws: Draws | None
     notes: list[str]
     shown: list[str]
-    holds_its_data: bool
+    from_brms: str | None
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> "GivenModel":
@@ -53,10 +56,10 @@ class GivenModel:
         data = stan_data_from_r(data, program) if isinstance(data, dict) else data
         draws = read_draws(draws_from_r(draws) if isinstance(draws, dict) else draws) if draws else None
         notes, shown = list(given.get("notes", ())), list(given.get("shown", ()))
-        return cls(program, data, draws, notes, shown, given.get("holds_its_data", False))
+        return cls(program, data, draws, notes, shown, given.get("from_brms"))
 
-    def drop_unusable_draws(self) -> None:
-        """By default brms keeps no draws of some parameters, such as the standardised group-level effects."""
+    def drop_unusable_draws(self, options: dict[str, Any]) -> None:
+        """Have the model sampled again if its fit cannot serve, or if the options say how to sample."""
         if not self.draws:
             return
         source = self.program.source
@@ -68,7 +71,9 @@ class GivenModel:
             lacking = ", ".join(dict.fromkeys(variable_of(name) for name in density.names if name not in kept))
         if lacking:
             fault = f"kept no draws of {lacking}"
-        elif self.holds_its_data and mismatch(self.draws, model):
+        elif chosen := [name for name in _OF_THE_SAMPLER if name in options]:
+            fault = f"was made before `{chosen[0]}` was given"
+        elif self.from_brms and mismatch(self.draws, model):
             fault = "has an lp__ that its program does not give, as when a chain sticks where Stan loses its precision"
         else:
             return
@@ -84,7 +89,7 @@ def as_options(models: Sequence[GivenModel | Result], options: dict[str, Any], c
     for each in programs:
         if each.data is None and not each.draws:
             each.data = next((own for own in data if own is not None), None)
-    side_by_side(GivenModel.drop_unusable_draws, programs)
+    side_by_side(lambda each: each.drop_unusable_draws(options), programs)
     items = [each.program.source if isinstance(each, GivenModel) else each for each in models]
     # A comparison takes a result as finished, and so wants no data for it.
     needing = programs if command == "compare" else models
@@ -104,7 +109,16 @@ def as_options(models: Sequence[GivenModel | Result], options: dict[str, Any], c
             for name in as_tuple(options["parameters"])
         )
         found["parameters"] = list(dict.fromkeys(name for names in own for name in names))
+    if options.get("terms") and len(terms := as_tuple(options["terms"])) == len(models):
+        found["terms"] = list(map(_with_coefficients, terms, models))
     return found
+
+
+def _with_coefficients(text: str, model: GivenModel | Result) -> str:
+    """A model's terms, each with the value that has its name in brms."""
+    aliases = aliases_in(model.program.source) if isinstance(model, GivenModel) else {}
+    pairs = ((term, aliases.get(value or term, value)) for term, value in pairs_in(str(text)))
+    return ", ".join(f"{term}={value}" for term, value in pairs) or "-"
 
 
 def _data_of(result: Result) -> Any:
@@ -137,4 +151,4 @@ def _described(fitted: Evidence, known: Sequence[GivenModel]) -> Evidence:
             correlations=(),
             selection=replace(fitted.selection, left_out=left_out),
         )
-    return replace(fitted, notes=tuple(given.notes) or None) if given else fitted
+    return replace(fitted, notes=tuple(given.notes) or None, from_brms=given.from_brms) if given else fitted

@@ -16,7 +16,7 @@ _FOR_A_SHELL = ("demo", "new", "check", "calibrate", "setup")
 _IN_ORDER = {"hypothesis": ("model", "test")}
 _OF_A_TABLE = "A data frame, or the name of a CSV, TSV, xlsx, sav or dta file."
 _OF_A_MODEL = "A fit from brms, cmdstanr or rstan, or a Stan program. See [stanbf_models]."
-_OF_A_PROGRAM = "For a model that has none of its own: a named list, a data frame, or the name of a file."
+_OF_A_PROGRAM = "A named list, a data frame, or the name of a file. A brms fit and a result have their own."
 # What R takes for these is not what a shell does.
 _IN_R = {
     "model": _OF_A_MODEL,
@@ -28,6 +28,9 @@ _IN_R = {
     "widen": 'A parameter, such as `"x"`, or that with factors for its prior\'s scale, as in `list(x = c(0.5, 2))`.',
     "levels": 'The labels of some columns in order, from the lowest, as in `list(rating = c("poor", "good"))`.',
     "only": 'Use only the rows that have one of these values, as in `list(arm = c("drug", "placebo"))`.',
+    "prior_probabilities": "One probability or weight for each model, in order or by name. By default they are equal.",
+    "terms": "Each model's terms, for inclusion Bayes factors and averaged coefficients, in order or by name, as in "
+    '`list(full = c("age", "dose"), null = NULL)`.',
     "set": 'Further data, or the columns for a variable, as in `list(scale = 2, y = "time")`.',
 }
 

@@ -87,7 +87,7 @@ def describe_fault(fault: ErrorDetails, subject: Option | str | None = None) -> 
     demand = re.sub(r"(?<![.\d])\d{5,}", lambda digits: f"{int(digits[0]):,}", demand)
     is_text_for_a_list = fault["type"] == "tuple_type" and isinstance(fault["input"], str)
     found = f"the text {fault['input']!r}" if is_text_for_a_list else fault["input"]
-    return f"{subject} must be {demand}, not {found}."
+    return f"{subject} must be {demand}, not {'a table' if hasattr(found, 'columns') else found}."
 
 
 def validated(subject: Option | str, kind: Any, value: Any) -> Any:

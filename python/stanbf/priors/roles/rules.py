@@ -21,7 +21,7 @@ class Rule(Enum):
     CONFINES = "prior", "it confines the parameters, whatever is observed"
     PRIOR_BOUND = "prior", "this bound does not come from the observations"
     COMPLETES_PRIOR = "prior", "it is a constant that the prior lacks"
-    COHERENT_PRIOR = "prior", "no other reading gives a proper prior and a likelihood, or another answer"
+    COHERENT_PRIOR = "prior", "every reading with a proper prior and a likelihood gives this answer"
 
     MARKED_LIKELIHOOD = "likelihood", "a comment says so"
     SCORES_DATA = "likelihood", "it is a density of data"
@@ -41,7 +41,7 @@ class Rule(Enum):
         "this bound is the support of the written-out likelihood, so the prior is not cut there",
     )
     COMPLETES_LIKELIHOOD = "likelihood", "it is a constant that the prior does not need, and the likelihood may"
-    COHERENT_LIKELIHOOD = "likelihood", "no other reading gives a proper prior and a likelihood, or another answer"
+    COHERENT_LIKELIHOOD = "likelihood", "every reading with a proper prior and a likelihood gives this answer"
 
     # The constants of both readings may settle these.
     UNCLAIMED = "in doubt", "could be either prior or likelihood"

@@ -182,7 +182,8 @@ def _in_passes(first: Observations, second: Observations) -> Difference | None:
 
     sizes = size(first), size(second)
     if min(sizes) and sizes[0] != sizes[1]:
-        return Difference(f"the first scores {_values(sizes[0])} and the second {sizes[1]:,}", _SAME_WEIGHTS)
+        advice = f"{_SAME_WEIGHTS} If a predictor has missing values, leave those rows out of both."
+        return Difference(f"the first scores {_values(sizes[0])} and the second {sizes[1]:,}", advice)
     return None
 
 
