@@ -39,7 +39,9 @@ def test_a_brms_model_against_its_prior_mean_likelihood(name):
     # Each estimate is of the value that brms has under that name.
     assert len(found["estimates"]) > 1
     for each in found["estimates"]:
-        assert abs(each["mean"] - each["theirs"]) < 5 * math.hypot(each["mcse"], each["their_mcse"]), each["name"]
+        # R gives no error for a constant, such as `disc`.
+        allowed = 5 * math.hypot(each["mcse"], each.get("their_mcse", 0))
+        assert abs(each["mean"] - each["theirs"]) <= allowed, each["name"]
 
 
 @pytest.mark.parametrize(
