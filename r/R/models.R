@@ -13,9 +13,9 @@
 #' setting of the sampler, such as `samples`.
 #'
 #' @section Names in a brms model:
-#' Hypotheses, `widen`, `terms` and `parameters` take the names that `brms::variables()` gives, such as `b_x`, `sd_subject__x`
-#' and `cor_subject__Intercept__x`. A population-level effect may also go without its `b_` or `bsp_`, as in
-#' `brms::hypothesis()`. In a hypothesis, `Intercept` is then `b_Intercept`. In `widen` it is the centred intercept,
+#' Hypotheses, `widen`, `terms` and `parameters` take the names that `brms::variables()` gives, such as `b_x`,
+#' `sd_subject__x` and `cor_subject__Intercept__x`. A population-level effect may also go without its `b_` or `bsp_`, as
+#' in `brms::hypothesis()`. In a hypothesis, `Intercept` is then `b_Intercept`. In `widen` it is the centred intercept,
 #' which is what has the prior.
 #'
 #' @name stanbf_models

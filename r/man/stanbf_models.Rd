@@ -21,9 +21,9 @@ setting of the sampler, such as \code{samples}.
 }
 \section{Names in a brms model}{
 
-Hypotheses, \code{widen}, \code{terms} and \code{parameters} take the names that \code{brms::variables()} gives, such as \code{b_x}, \code{sd_subject__x}
-and \code{cor_subject__Intercept__x}. A population-level effect may also go without its \code{b_} or \code{bsp_}, as in
-\code{brms::hypothesis()}. In a hypothesis, \code{Intercept} is then \code{b_Intercept}. In \code{widen} it is the centred intercept,
+Hypotheses, \code{widen}, \code{terms} and \code{parameters} take the names that \code{brms::variables()} gives, such as \code{b_x},
+\code{sd_subject__x} and \code{cor_subject__Intercept__x}. A population-level effect may also go without its \code{b_} or \code{bsp_}, as
+in \code{brms::hypothesis()}. In a hypothesis, \code{Intercept} is then \code{b_Intercept}. In \code{widen} it is the centred intercept,
 which is what has the prior.
 }
 

@@ -5,6 +5,8 @@ import shutil
 import signal
 import subprocess
 import time
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import psutil
@@ -89,13 +91,15 @@ def test_progress_shows_and_an_interrupt_stops_every_process():
     program = "parameters { vector[2000] z; } model { z ~ std_normal(); }"
     call = f'stanbf::bf_evidence("{program}", warmup = 1e6)'
     code = f'tryCatch({call}, interrupt = function(e) message("stopped")); Sys.sleep(60)'
-    r = psutil.Popen(["Rscript", "-e", code], env=with_the_r_package(), stderr=subprocess.PIPE, text=True)
+    # A job in the background hands down an order to ignore interrupts.
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    r = psutil.Popen(["Rscript", "-e", code], env=with_the_r_package(), stderr=subprocess.PIPE, text=True, preexec_fn=heeding)
     try:
         assert any("% done" in line for line in r.stderr)
         started = r.children(recursive=True)
         assert len(started) > 1
         r.send_signal(signal.SIGINT)
-        assert "stopped\n" in iter(r.stderr)
+        assert "stopped\n" in islice(r.stderr, 3)
         time.sleep(1)
         assert [each for each in started if each.is_running() and each.status() != psutil.STATUS_ZOMBIE] == []
     finally:
