@@ -5,7 +5,6 @@ import shutil
 import signal
 import subprocess
 import time
-from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from r_support import SCRIPTS, in_r
 
 import stanbf
 from extra_tools import with_the_r_package
-from support import ROOT, write
+from support import ROOT, heed_ctrl_c, write
 
 pytestmark = pytest.mark.r
 PACKAGE = ROOT / "r"
@@ -91,9 +90,7 @@ def test_progress_shows_and_an_interrupt_stops_every_process():
     program = "parameters { vector[2000] z; } model { z ~ std_normal(); }"
     call = f'stanbf::bf_evidence("{program}", warmup = 1e6)'
     code = f'tryCatch({call}, interrupt = function(e) message("stopped")); Sys.sleep(60)'
-    # A job in the background hands down an order to ignore interrupts.
-    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    r = psutil.Popen(["Rscript", "-e", code], env=with_the_r_package(), stderr=subprocess.PIPE, text=True, preexec_fn=heeding)
+    r = psutil.Popen(["Rscript", "-e", code], env=with_the_r_package(), stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c)
     try:
         assert any("% done" in line for line in r.stderr)
         started = r.children(recursive=True)

@@ -77,7 +77,8 @@ def _one_family(family: Family, rng: np.random.Generator, number: int) -> Analys
         priors["slope"], stated = stats.cauchy(0, scale).ppf, (f"x ~ cauchy(0, {scale})",)
     priors |= {"first": np.asarray} | ({"second": np.asarray} if family.name == "ordinal" else {})
     # Independent effects, less their mean, give each difference between two levels the scale s.
-    other = {"sd": _half_normal(spread)} if has_groups else dict.fromkeys("abc", _normal(rounded(spread, 4) / 2**0.5))
+    effect = stats.norm(0, rounded(spread, 4) / 2**0.5).ppf
+    other = {"sd": _half_normal(spread)} if has_groups else dict.fromkeys("abc", effect)
 
     def log_likelihood(first, second=None, slope=0, sd=None, a=0, b=0, c=0, **further):
         eta = slope * (x - x.mean()) + a * (levels == 0) + b * (levels == 1) + c * (levels == 2) - (a + b + c) / 3

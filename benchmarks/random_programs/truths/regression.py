@@ -10,7 +10,7 @@ from scipy import special, stats
 from random_programs.truths import densities as lp
 from random_programs.truths.quadrature import Truth
 
-POINTS, REPEATS, ADAPTATIONS, DEGREES_OF_FREEDOM = 4096, 8, 4, 5
+POINTS, REPEATS, ADAPTATIONS, DEGREES_OF_FREEDOM = 2048, 16, 4, 5
 #: The trapezoid rule is exact to rounding for a smooth peak that is wider than its step.
 SCORES = np.linspace(-6, 6, 61)
 
