@@ -112,10 +112,9 @@ def test_a_precision_is_reached_by_importance_sampling_too():
 
 
 @pytest.mark.long
-def test_more_points_make_room_for_the_mass_lost_in_a_neck_but_cannot_remove_it():
-    """That mass adds about 0.00008 to the error."""
+def test_more_points_make_room_for_the_mass_lost_in_a_neck():
+    """That mass adds up to about 0.00007 to the error."""
     assert_evidence(stanbf.evidence(*SCHOOLS, seed=1, mcse=1.2e-4), SCHOOLS_LOG_ML, cap=1.2e-4)
-    assert "cannot lower it enough" in stanbf.evidence(*SCHOOLS, seed=1, mcse=6e-5).problems[0].message
 
 
 # With `K` components so far apart that each observation belongs to one. `other` has that length by chance.

@@ -148,3 +148,16 @@ def test_a_climb_crosses_a_heavy_tail(start):
     with np.errstate(all="ignore"):
         ends, _ = climb(cauchy, np.array([[start]], dtype=float), np.ones(1), 80)
     assert abs(ends[0, 0]) < 0.01
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_more_points_cannot_remove_the_error_that_stands_for_mass_where_the_density_overflows(seed):
+    """It is judged from just inside the overflow, and adds about 0.001 to the error."""
+
+    def density(x):
+        return np.where(x[:, 0] > 3.5, np.inf, stats.norm.logpdf(x).sum(axis=1))
+
+    draws = np.random.default_rng(seed).normal(size=(4, 1000, 2)).clip(max=3.4)
+    found = integrate(Chains(target=Target(density), draws=draws), None, seed=seed, mcse=3e-4)
+    assert "cannot lower it enough" in found.obstacle
+    assert_close(found.estimate.log_integral, found.estimate.mcse, 0, cap=2e-3)
