@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 BENCH := PYTHONPATH=tests $(BIN)/python
 
-.PHONY: demo docs test lint test-quick test-browser test-docs test-faults test-forms test-install test-long test-marglik test-programs test-r test-r-quick test-random bench bench-everyday bench-formulas bench-hypotheses bench-peers bench-r bench-random bench-reliability bench-sensitivity bench-size bench-speed generated r-help
+.PHONY: demo docs test lint test-quick test-browser test-docs test-faults test-forms test-install test-long test-marglik test-programs test-r test-r-quick test-random test-slow bench bench-everyday bench-formulas bench-hypotheses bench-peers bench-r bench-random bench-reliability bench-sensitivity bench-size bench-speed generated r-help
 
 demo: .venv/installed
 	@$(BIN)/stanbf demo
@@ -24,12 +24,16 @@ lint: .venv/installed-dev
 docs: .venv/installed-dev
 	$(BIN)/mkdocs build --strict
 
-# Each needs more than the rest: Chromium and a Japanese font, minutes, or git.
-test-browser test-docs test-install: test-%: .venv/installed-dev
+# Each needs more than the rest: Chromium and a Japanese font, or git.
+test-browser test-install: test-%: .venv/installed-dev
 	$(BIN)/pytest -q -m $*
 
-test-faults test-forms test-long test-programs test-r test-r-quick test-random: test-%: .venv/installed-dev
+test-docs test-faults test-forms test-long test-programs test-r test-r-quick test-random: test-%: .venv/installed-dev
 	$(BIN)/pytest -q -n 2 --dist worksteal -m $(subst -,_,$*)
+
+# Five of those in one run, which keeps both cores busy.
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -q -n 2 --dist worksteal -m 'docs or faults or forms or long or random'
 
 # The estimators' tests, in an environment that has NumPy, SciPy and the test runner alone.
 test-marglik: .venv/installed

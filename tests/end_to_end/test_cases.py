@@ -8,7 +8,7 @@ import pytest
 
 from support import ROOT, assert_close, write
 
-pytestmark = pytest.mark.compiles
+pytestmark = [pytest.mark.compiles, pytest.mark.long]
 
 FOLDER = ROOT / "tests" / "cases"
 with (FOLDER / "cases.csv").open() as file:

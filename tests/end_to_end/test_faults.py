@@ -37,7 +37,7 @@ def test_a_fault_is_caught(fault):
         shutil.copytree(ROOT / folder, folder)
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, ".")
-    command = [sys.executable, "-m", "pytest", "-q", "-k", selection]
+    command = [sys.executable, "-m", "pytest", "-q", "-m", "not faults", "-k", selection]
     environment = os.environ | {"PYTHONPATH": str(Path("python").absolute())}
     assert subprocess.run(command, env=environment).returncode == pytest.ExitCode.OK
     write(file, Path(file).read_text().replace(right, wrong))

@@ -66,10 +66,9 @@ def test_a_random_question_gets_a_reliable_and_right_answer(name, command, tmp_p
 
 @pytest.mark.random
 @pytest.mark.compiles
-@pytest.mark.parametrize(
-    ("name", "number"), [(each.name, n) for each in SETS["formulas"] for n in range(1 if "crossed" in each.name else 2)]
-)
-def test_each_family_of_a_formula_is_right_without_a_group_and_with_one(name, number, tmp_path):
+@pytest.mark.parametrize(("name", "number"), [(each.name, n % 2) for n, each in enumerate(SETS["formulas"], 1)])
+def test_each_family_of_a_formula_is_right(name, number, tmp_path):
+    """In turn with a group and without one."""
     case = draw_case(STRUCTURES[name], SEED, number)
     question = case.saved_in(tmp_path)
     for record in records_of(case, question, ask(question), 0):

@@ -9,7 +9,7 @@ from scipy import integrate, special, stats
 import stanbf
 from support import assert_close, assert_evidence, log_integral, write
 
-pytestmark = pytest.mark.compiles
+pytestmark = [pytest.mark.compiles, pytest.mark.long]
 
 WALLS = """
 functions { real outside(real x, real low, real high) { if (x > low && x < high) reject("gap"); return x; } }
