@@ -66,9 +66,9 @@ def test_a_random_question_gets_a_reliable_and_right_answer(name, command, tmp_p
 
 @pytest.mark.random
 @pytest.mark.compiles
-@pytest.mark.parametrize(("name", "number"), [(each.name, n % 2) for n, each in enumerate(SETS["formulas"], 1)])
+@pytest.mark.parametrize(("name", "number"), [(each.name, n % 2) for n, each in enumerate(SETS["formulas"])])
 def test_each_family_of_a_formula_is_right(name, number, tmp_path):
-    """In turn with a group and without one."""
+    """In turn without a group and with one."""
     case = draw_case(STRUCTURES[name], SEED, number)
     question = case.saved_in(tmp_path)
     for record in records_of(case, question, ask(question), 0):
