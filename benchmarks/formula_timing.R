@@ -8,7 +8,7 @@ writeLines("CPPFLAGS += -DTBB_INTERFACE_NEW", "Makevars")
 Sys.setenv(R_MAKEVARS_USER = normalizePath("Makevars"))
 
 fitted <- function(formula, rows, family, classes) {
-  formula <- bf(formula, center = FALSE)
+  formula <- brms::bf(formula, center = FALSE)
   priors <- set_prior(classes[["Intercept"]], coef = "Intercept")
   for (class in names(classes)[-1]) priors <- priors + set_prior(classes[[class]], class = class)
   compiling <- system.time(model <- brm(formula, rows, family, priors, save_pars = save_pars(all = TRUE), chains = 0))
