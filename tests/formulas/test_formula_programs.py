@@ -109,6 +109,14 @@ def test_from_a_file_to_each_factor_and_on_to_the_written_programs(cli):
     assert_close(at_zero.log_bf, at_zero.mcse, normal_log_ml(0, 3) - full)
 
 
+@pytest.mark.compiles
+def test_each_factor_has_the_precision_that_was_asked_for():
+    result = stanbf.formula("score ~ dose + site", TABLE, prior=PRIORS, mcse=3e-4, seed=1)
+    assert result.reliable
+    for test, null in zip(result.tests, (normal_log_ml(0, 3), normal_log_ml(0.5, 0)), strict=True):
+        assert_close(test.log_bf10, test.mcse, normal_log_ml(0.5, 3) - null, cap=3e-4)
+
+
 @pytest.mark.long
 @pytest.mark.compiles
 def test_a_result_answers_further_questions_by_the_tables_names(cli):

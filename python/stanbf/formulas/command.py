@@ -156,12 +156,15 @@ class _Fits:
         ]
         (full, at_zero), *rest = side_by_side(lambda step: step(), steps)
         tested = dict(zip(points, at_zero, strict=False))
-        # Where the fit is sound but a point null failed its checks, the smaller model is fitted after all.
-        failed = [each for each in points if each not in tested or (full.reliable and not tested[each].reliable)]
+        # Where the fit is sound but a point null falls short, the smaller model is fitted after all.
+        failed = [each for each in points if each not in tested or (full.reliable and not self._serves(tested[each]))]
         rest += side_by_side(self._null, [nulls[each] for each in failed])
         fitted: dict[Question, Any] = dict(zip([*others, *failed], rest, strict=True))
         tests = {each: _test(each, name, full, fitted.get(each) or tested[each]) for each, name in nulls.items()}
         return full, tests, [each for each in fitted.values() if isinstance(each, Evidence)]
+
+    def _serves(self, tested: Tested) -> bool:
+        return tested.reliable and tested.mcse <= (self.settings.mcse or math.inf)
 
     def _input(self, name: str) -> dict[str, Any]:
         source = read_code(self.programs[name], name)
@@ -185,9 +188,11 @@ class _Fits:
         full = self._evidence(MODEL)
         if not points:
             return full, ()
+        # A hypothesis shares its error among four integrals. The two of these priors need next to none of it.
+        looser = self.settings.changed({"mcse": self.settings.mcse and math.sqrt(2) * self.settings.mcse})
         try:
             given = HypothesisInput(model=full, test=tuple(points))
-            return full, hypothesis(given, Observed(), TableOptions(), self.settings, self.estimates).hypotheses
+            return full, hypothesis(given, Observed(), TableOptions(), looser, self.estimates).hypotheses
         except (InputError, TimeLimitError):
             return full, ()
 
